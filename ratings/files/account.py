@@ -55,9 +55,12 @@ class Account:
             self.skipped[reason] += closed
             self.open = self.open & ~rows
 
-    def reject(self, rows: Mask, cause: Callable[[int], str]) -> None:
+    def reject(self, rows: Mask, cause: str | Callable[[int], str]) -> None:
+        """`cause` may be a function of the row."""
         listed = np.flatnonzero(rows & self.open)[:MOST_REJECTS].tolist()
-        self._rejects += (Reject(int(self.lines[row]), cause(row)) for row in listed)
+        self._rejects += (
+            Reject(int(self.lines[row]), cause if isinstance(cause, str) else cause(row)) for row in listed
+        )
         self.bad |= rows & self.open
         self.skip(rows, BAD)
 

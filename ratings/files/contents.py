@@ -20,7 +20,8 @@ class Contents(Generic[Entry]):
 
     `rows` are those to write, in the order of their items. `item_of` gives each row of the file its item's
     place in the sorted `ids`, which is also its row in `histograms`. `newest` is the latest time in the file,
-    and `fingerprints` stand for each source's ratings that have neither id nor rater.
+    and `fingerprints` stand for each source's ratings that have neither id nor rater. `known_by` has the kinds
+    of key among the ratings, as in `operations.versions`.
     """
 
     scale: Scale
@@ -34,6 +35,7 @@ class Contents(Generic[Entry]):
     newest: int | None = None
     fingerprints: dict[str, str] = field(default_factory=dict)
     published: Mask | bool = True
+    known_by: frozenset[str] = frozenset()
 
 
 def by_item(wanted: Mask, item_of: Codes) -> Rows:

@@ -13,12 +13,14 @@ from ratings.domain.entries import RatingEntry
 from ratings.domain.scale import Scale
 from ratings.errors import Invalid
 from ratings.files.account import Account, Codes, Instants, Mask, Rows
+from ratings.files.aspects import CHOOSE
 from ratings.files.dates import UNDATED
-from ratings.files.options import ImportOptions, Repeats
+from ratings.files.options import Repeats
 from ratings.files.products import Items
 from ratings.files.table import Column
 from ratings.files.values import Texts
-from ratings.operations.imports import repeat_key
+from ratings.operations.matching import repeat_key
+from ratings.operations.versions import BY_ID, BY_RATER, BY_ROW
 
 DUPLICATE = "duplicate of another row"
 SUPERSEDED = "replaced by a later row"
@@ -103,8 +105,10 @@ def _successions(reviews: Reviews, names: Texts, among: Mask) -> tuple[Rows, Row
     return earlier[same], later[same]
 
 
-def settle_ids(reviews: Reviews, account: Account, options: ImportOptions, column: Column | None) -> None:
-    """Of the rows with one id, the latest version stands, provided that the column does hold review ids."""
+def settle_ids(
+    reviews: Reviews, account: Account, repeats: Repeats | None, column: Column | None, aspects: Column | None
+) -> None:
+    """Of the rows with one id, the latest version stands, provided that they are versions of one rating."""
     known = account.open & reviews.ids.present
     earlier, later = _successions(reviews, reviews.ids, known)
     differing = reviews.differ(earlier, later)
@@ -112,8 +116,17 @@ def settle_ids(reviews: Reviews, account: Account, options: ImportOptions, colum
     strangers = (raters[earlier] != raters[later]) & (raters[earlier] != 0) & (raters[later] != 0)
     unexplained = differing & (reviews.updated_at[earlier] == reviews.updated_at[later])
     unexplained &= reviews.published[earlier] == reviews.published[later]
+    tied = unexplained & (reviews.at[earlier] == reviews.at[later]) & (reviews.levels[earlier] != reviews.levels[later])
+    if aspects and (tied := tied & reviews.published[later] & ~strangers).any() and repeats != "latest":
+        first = np.argmax(tied)
+        raise Invalid(
+            f"{account.place(earlier[first])} and {account.place(later[first])} give one review different ratings, and"
+            f" no date shows which is later; if a column such as {aspects} says what each rates, name it with"
+            f" --column aspect=NAME and {CHOOSE}; or count each id's last row with --repeats latest",
+            "aspects",
+        )
     is_common = unexplained.sum() > 1 and 3 * unexplained.sum() >= known.sum()
-    if (strangers.any() or is_common) and options.repeats != "latest":
+    if (strangers.any() or is_common) and repeats != "latest":
         first = np.argmax(strangers if strangers.any() else unexplained)
         raise Invalid(
             f"column {column} may not identify reviews: {account.place(earlier[first])} and"
@@ -197,3 +210,10 @@ def fingerprints(reviews: Reviews, anonymous: Rows) -> dict[str, str]:
             digest.update(_contents(reviews, rows).astype("<i8").tobytes())
             found[reviews.sources[reviews.source_of[rows[0]]]] = digest.hexdigest()
     return found
+
+
+def known_by(reviews: Reviews, rows: Mask) -> frozenset[str]:
+    """The kinds of key that these rows have."""
+    unidentified, raters = rows & ~reviews.ids.present, reviews.raters.present
+    kinds = {BY_ID: rows & reviews.ids.present, BY_RATER: unidentified & raters, BY_ROW: unidentified & ~raters}
+    return frozenset(kind for kind, found in kinds.items() if found.any())

@@ -17,16 +17,16 @@ from ratings.domain.scale import Scale
 from ratings.domain.settings import Settings
 from ratings.errors import NotFound, Refused
 from ratings.files.account import Rows
+from ratings.files.comparing import drop_missing, refuse_doubles
 from ratings.files.contents import Contents
 from ratings.files.formats import read_table
 from ratings.files.opening import File
 from ratings.files.options import ImportOptions
 from ratings.files.reading import Reading, check
-from ratings.files.replacing import drop_missing
 from ratings.files.report import ImportReport
 from ratings.files.reviews import UNPUBLISHED
 from ratings.jobs import fitting
-from ratings.operations import imports
+from ratings.operations import imports, sources
 from ratings.operations.catalogs import create_catalog
 from ratings.operations.histograms import Histograms
 from ratings.operations.pacing import TRANSACTION_SECONDS, paced
@@ -56,7 +56,9 @@ def import_file(
     contents = reading.contents
     is_tied = not options.replace and not (scale and _fits_its_item(place, contents, options.item))
     if scale and is_tied:
-        imports.check_sources(place, contents.fingerprints)
+        sources.check_sources(place, contents.fingerprints)
+    if scale and not options.replace:
+        refuse_doubles(place, reading)
     report = _preview(place, reading, created=scale is None)
     if options.dry_run and options.replace:
         return replace(report, dropped=drop_missing(place, reading, options, made, progress) if scale else 0)
@@ -68,14 +70,14 @@ def import_file(
         _scale_of(place, contents.scale)  # another import may have created it first
     retied = contents.sources if reading.kind == "ratings" and not options.item else list(contents.fingerprints)
     if is_tied and contents.fingerprints:
-        imports.claim_sources(place, contents.fingerprints)
+        sources.claim_sources(place, contents.fingerprints)
     elif not is_tied and retied:
-        imports.reset_sources(place, retied, None if options.replace else contents.fingerprints)
+        sources.reset_sources(place, retied, None if options.replace else contents.fingerprints)
     foreseen = _fit_ahead(place, contents)
     outcomes = _write(place, reading, progress)
     dropped = drop_missing(place, reading, options, made, progress) if options.replace else 0
     if options.replace and retied:
-        imports.reset_sources(place, retied, contents.fingerprints)
+        sources.reset_sources(place, retied, contents.fingerprints)
     fitted = _fit_if_due(place, foreseen, progress)
     written = {name: outcomes.pop(name, 0) for name in ("added", "changed", "unchanged")}
     skipped = dict(Counter(report.skipped) - Counter({UNPUBLISHED: _unpublished(reading)}) + outcomes)
@@ -86,7 +88,7 @@ def _fits_its_item(place: Place, contents: Contents[Any], item: str | None) -> b
     """A source may come as a file for each item, so such a file can clash only with its own item's ratings."""
     if not item or not contents.fingerprints:
         return False
-    return not imports.has_other_rows(place, item, contents.entries(contents.rows))
+    return not sources.has_other_rows(place, item, contents.entries(contents.rows))
 
 
 def _made_at(file: File) -> int:

@@ -9,6 +9,7 @@ from ratings.errors import Invalid
 from ratings.files import cells
 from ratings.files.layout import Layout
 from ratings.files.report import Kind
+from ratings.files.shares import refuse_named_shares
 from ratings.files.table import Column
 
 _COUNTS_ROWS = ("count", "n", "frequency")
@@ -60,13 +61,15 @@ def _kind_without_ratings(layout: Layout) -> Kind:
         return "ratings"
     if len(layout.levels()) >= 3:
         return "counts"
+    is_average = layout.filled("average", "lists") or (layout.named("average", "lists") and _counts(layout))
+    if not is_average and not _has_votes(layout):
+        refuse_named_shares(layout)
     names_products = layout.options.item or layout.named("item", "anywhere") or layout.named("title", "anywhere")
     is_about_reviews = _has_votes(layout) and not names_products
     if _lists_reviews(layout) and not is_about_reviews and layout.options.columns.get("rating") != "":
         raise no_ratings(layout)
     if _has_votes(layout):
         return "counts"
-    is_average = layout.filled("average", "lists") or (layout.named("average", "lists") and _counts(layout))
     return "averages" if is_average else "items"
 
 

@@ -78,6 +78,8 @@ class ImportOptions(Input):
     dates: DateOrder | None = None
     zero: Zero | None = None
     published: Annotated[tuple[str, ...], BeforeValidator(_words)] = ()
+    aspects: Annotated[tuple[str, ...], BeforeValidator(_words)] = ()
+    as_counts: bool = False
     repeats: Repeats | None = None
     replace: bool = False
     as_of: PastTime | None = None

@@ -8,9 +8,10 @@ from ratings.domain.entries import RatingEntry
 from ratings.domain.scale import Scale
 from ratings.files import cells
 from ratings.files.account import Instants
+from ratings.files.aspects import choose_aspects
 from ratings.files.contents import Contents, by_item
 from ratings.files.dates import UNDATED, read_instants
-from ratings.files.identities import Reviews, fingerprints, number_anonymous, settle_ids, settle_raters
+from ratings.files.identities import Reviews, fingerprints, known_by, number_anonymous, settle_ids, settle_raters
 from ratings.files.kinds import rating_column
 from ratings.files.layout import Layout
 from ratings.files.products import StoredParents, read_descriptions, read_items, read_sources
@@ -27,7 +28,7 @@ def read_reviews(layout: Layout, scale: Scale | None, stored: StoredParents) -> 
     ratings = read_ratings(column, options.zero)
     rated = ~ratings.blank
     items = read_items(layout, rated & ~ratings.where(lambda rating: rating and not rating.value))
-    published = read_published(layout)
+    published = read_published(layout, rated)
     account.skip(published & ~rated, "no rating")
     ratings.reject_faults(account, published)
     ids, raters = _read_ids(layout), _read_raters(layout)
@@ -40,13 +41,14 @@ def read_reviews(layout: Layout, scale: Scale | None, stored: StoredParents) -> 
     sources, source_of = read_sources(layout)
     descriptions = read_descriptions(layout, items, stored)
     id_column = next(iter(layout.used.get("id", ())), None)
+    aspect_column = choose_aspects(layout, ~ids.present & ~raters.present)
     layout.table.release()
 
     numbers = np.full(len(levels), -1, np.int32)
     reviews = Reviews(
         scale, items, sources, source_of, levels, ids, raters, at, updated_at, published, verified, numbers
     )
-    settle_ids(reviews, account, options, id_column)
+    settle_ids(reviews, account, options.repeats, id_column, aspect_column)
     settle_raters(reviews, account, options.repeats)
     anonymous = number_anonymous(reviews, account)
 
@@ -67,6 +69,7 @@ def read_reviews(layout: Layout, scale: Scale | None, stored: StoredParents) -> 
         None if newest == UNDATED else newest,
         fingerprints(reviews, anonymous),
         published,
+        known_by(reviews, account.open),
     )
 
 

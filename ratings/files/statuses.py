@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from ratings.files import cells
-from ratings.files.account import Mask
+from ratings.files.account import Account, Mask
 from ratings.files.layout import Layout
 from ratings.files.table import Column
 from ratings.files.values import Coded, coded
@@ -14,25 +14,48 @@ _MAGENTO = {"2": False, "3": False}  # pending and not approved
 _TWO_SENSES = ("state", "visibility")
 
 
-def read_published(layout: Layout) -> Mask:
-    """A review is published unless some column says otherwise."""
+def read_published(layout: Layout, rated: Mask) -> Mask:
+    """A review is published unless some column says otherwise. Only in a `rated` row does a blank status say so."""
     account = layout.table.account
+    statuses = {column: _read_statuses(layout, column) for column in _status_columns(layout)}
     published = np.ones(len(account.open), np.bool_)
-    for column in _status_columns(layout):
-        fix = "list the statuses that count with --published, or ignore the column with --column published="
-        read = partial(
-            cells.flag, vocabulary=cells.STATUSES | (_MAGENTO if column.key.endswith("statusid") else {}), fix=fix
-        )
-        statuses = coded(
-            layout.use("published", column),
-            partial(_listed, layout.options.published) if layout.options.published else read,
-        )
-        published &= statuses.reject_faults(account).where(lambda status: status is not False)
+    for status in statuses.values():
+        published &= status.where(lambda shown: shown is not False)
     for column in layout.filled("hidden"):
         read = partial(cells.flag, vocabulary=cells.FLAGS, fix="ignore the column with --column hidden=")
         hidden = coded(layout.use("hidden", column), _is_set if column.key.endswith(("at", "on")) else read)
         published &= ~hidden.reject_faults(account).where(bool)
-    return published
+    return published & ~_left_blank(statuses, published & rated, account)
+
+
+def _read_statuses(layout: Layout, column: Column) -> Coded[bool]:
+    if layout.options.published:
+        return coded(layout.use("published", column), partial(_listed, layout.options.published))
+    fix = "list the statuses that count with --published, or ignore the column with --column published="
+    vocabulary = cells.STATUSES | (_MAGENTO if column.key.endswith("statusid") else {})
+    read = partial(cells.flag, vocabulary=vocabulary, fix=fix)
+    return coded(layout.use("published", column), read).reject_faults(layout.table.account)
+
+
+def _left_blank(statuses: dict[Column, Coded[bool]], among: Mask, account: Account) -> Mask:
+    """The rows that a blank withholds. In a column that only ever says one thing, a blank means the other.
+
+    Where a column says both, another must settle the row. A blank that means no beside a yes is in doubt too.
+    """
+    withheld, approved = account.marking([]), account.marking([])
+    for status in statuses.values():
+        approved |= status.where(bool)
+    for column, status in statuses.items():
+        if True in status.values:
+            blank = status.blank & among
+            doubtful = blank & (~approved if False in status.values else approved)
+            cause = (
+                f"column {column}: cannot tell whether a blank status means published; list the statuses that count"
+                " with --published, adding the word blank if it does"
+            )
+            account.reject(doubtful, cause)
+            withheld |= blank & ~approved & ~doubtful
+    return withheld
 
 
 def _status_columns(layout: Layout) -> list[Column]:
@@ -52,7 +75,7 @@ def _has_statuses(column: Column, layout: Layout) -> bool:
 
 
 def _listed(published: tuple[str, ...], cell: str) -> bool:
-    return cells.word(cell) in map(cells.word, published)
+    return (cells.word(cell) or "blank") in map(cells.word, published)
 
 
 def _is_set(cell: str) -> bool:

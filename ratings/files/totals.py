@@ -29,6 +29,7 @@ from ratings.files.scales import (
     scale_of_levels,
     tallied,
 )
+from ratings.files.shares import refuse_shares
 from ratings.files.table import Column
 from ratings.files.values import Coded, coded
 
@@ -48,11 +49,11 @@ class _Totals:
 def read_totals(layout: Layout, scale: Scale | None, stored: StoredParents, *, averages: bool) -> Contents[CountsEntry]:
     account = layout.table.account
     items = read_items(layout, account.open)
-    totals = _estimated(layout, scale) if averages else _counted(layout, scale)
+    totals = _estimated(layout, scale) if averages else _counted(layout, scale, items)
     counts, values = totals.counts, totals.scale.values
     at = read_dates(layout, "date")
     sources, source_of = read_sources(layout)
-    account.reject(counts.sum(axis=1) > limits.COUNT, lambda _: f"counts may add up to at most {limits.COUNT:,}")
+    account.reject(counts.sum(axis=1) > limits.COUNT, f"counts may add up to at most {limits.COUNT:,}")
     descriptions = read_descriptions(layout, items, stored)
     rows = _settled(totals, items, source_of, at, account)
 
@@ -110,47 +111,42 @@ def _settled(totals: _Totals, items: Items, source_of: Codes, at: Instants, acco
     return rows[is_first]
 
 
-def _counted(layout: Layout, scale: Scale | None) -> _Totals:
+def _counted(layout: Layout, scale: Scale | None, items: Items) -> _Totals:
     levels = layout.levels()
     by_choice = layout.options.columns.get("up") or layout.options.columns.get("down")
     if (len(levels) >= 3 and not by_choice) or any(field.startswith("ratings_") for field in layout.options.columns):
         return _histogram(layout, levels, scale_of_levels(levels, scale))
     ups, downs = layout.named("up"), layout.named("down")
     if not by_choice and not (ups and downs):
-        return _grouped(layout, scale)
+        return _grouped(layout, scale, items)
     if not ups or not downs:
         field = "down" if ups else "up"
         raise layout.missing(f"the {field} votes", f'name it with --column {field}="NAME"')
     if scale is not None and len(scale.values) != 2:
         raise Invalid(f"the file has up and down votes, but the scale is {scale}; choose another --catalog", "scale")
     columns = [layout.take("down") or layout.use("down", downs[0]), layout.take("up") or layout.use("up", ups[0])]
+    refuse_shares(layout, columns)
     return _Totals(scale or VOTES, np.column_stack(_numbers(columns, layout.table.account)[0]))
 
 
 def _histogram(layout: Layout, levels: dict[float, Column], scale: Scale) -> _Totals:
     account = layout.table.account
     columns = [layout.use(f"ratings_{value:g}", column) for value, column in levels.items()]
+    refuse_shares(layout, columns)
     counts = np.zeros((len(account.open), len(scale.values)), np.int64)
     numbers, blank = _numbers(columns, account)
     counts[:, [scale.level(value) for value in levels]] = np.column_stack(numbers)
     if stated := layout.filled("count"):
-        _compare_sums(counts.sum(axis=1), blank, stated[0], account)
+        _reject_empty(blank, stated[0], account)
     return _Totals(scale, counts)
 
 
-def _compare_sums(sums: Integers, blank: Mask, column: Column, account: Account) -> None:
+def _reject_empty(blank: Mask, column: Column, account: Account) -> None:
     """Sites often state a total a little off their own histogram, so only a plain contradiction counts."""
     stated = coded(column, cells.count).array(lambda count: count or 0, np.int64)
     account.reject(
         blank & (stated > 0), lambda row: f"column {column} says {stated[row]:,}, but the histogram is empty"
     )
-    rated = account.open & (sums > 0)
-    if (abs(sums[rated] - 100) <= 2).all() and (abs(stated[rated] - sums[rated]) > 2).any():
-        raise Invalid(
-            f"the histograms add up to 100, not to {column}, so they seem to be percentages; give counts, or"
-            " estimate them with --column average=NAME",
-            "columns",
-        )
 
 
 def _numbers(columns: list[Column], account: Account) -> tuple[list[Integers], Mask]:
@@ -176,14 +172,16 @@ def _count_column(layout: Layout) -> Column:
     return column
 
 
-def _grouped(layout: Layout, scale: Scale | None) -> _Totals:
+def _grouped(layout: Layout, scale: Scale | None, items: Items) -> _Totals:
     account, column = layout.table.account, rating_column(layout)
     ratings = read_ratings(column, layout.options.zero).reject_faults(account)
     account.skip(ratings.blank, "no rating")
     scale = scale or infer_scale(tallied(ratings, account.open), column, layout.options.zero)
     levels = levels_of(ratings, column, scale, account, account.open)
     counts = np.zeros((len(levels), len(scale.values)), np.int64)
-    counts[np.arange(len(levels)), levels] = _numbers([_count_column(layout)], account)[0][0]
+    columns = [_count_column(layout)]
+    refuse_shares(layout, columns, items.of)
+    counts[np.arange(len(levels)), levels] = _numbers(columns, account)[0][0]
     return _Totals(scale, counts, partial=True)
 
 
@@ -197,8 +195,8 @@ def _estimated(layout: Layout, scale: Scale | None) -> _Totals:
     (sizes,), unsized = _numbers([_count_column(layout)], account)
     ratings = coded(column, cells.rating).reject_faults(account, sizes > 0)
     averages = ratings.array(lambda rated: rated.value if rated else np.nan, np.float64)
-    account.reject(unsized & (averages > 0), lambda _: "the average has no number of ratings")
-    account.reject(ratings.blank & (sizes > 0), lambda _: "the number of ratings has no average")
+    account.reject(unsized & (averages > 0), "the average has no number of ratings")
+    account.reject(ratings.blank & (sizes > 0), "the number of ratings has no average")
     scale = scale or SCALES["1-10" if is_out_of_ten(tallied(ratings, account.open & (sizes > 0))) else "stars"]
     faults = {
         code: f"column {column}: {fault}"

@@ -331,3 +331,49 @@ def test_an_old_unpublished_row_does_not_revive_a_dropped_rating(store):
     load(store, "id,item,rating,date\nr2,a,4,2024-03-01", replace=True)
     load(store, "id,item,rating,date,published\nr1,a,5,2024-01-01,no\nr2,a,4,2024-03-01,yes")
     assert counts(store) == [0, 0, 0, 1, 0]
+
+
+def export(*fields):
+    rows = [("1", "u1", "a", "5", "2024-01-01 10:07:31"), ("2", "u2", "a", "4", "2024-02-01 23:15:02")]
+    names = ("id", "rater", "item", "rating", "date")
+    kept = [at for at, name in enumerate(names) if name in ("item", "rating", *fields)]
+    return "\n".join(",".join(row[at] for at in kept) for row in (names, *rows))
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (export("date"), export("id", "date")),
+        (export(), export("id", "rater", "date")),
+        (export("date"), export("rater")),
+        (export("rater", "date"), export("id", "rater", "date")),
+        (export("id", "date"), export("date").replace(":31", "+02:00").replace(":02\n", "-05:00")),
+        (export("id", "date"), "item,rating,date\na,5,2024-01-01\na,4,2024-02-01"),
+        (export("id"), export("rater")),
+    ],
+)
+def test_a_source_is_not_doubled_by_an_export_with_other_keys(store, first, second):
+    load(store, first)
+    for dry_run in (True, False):
+        with pytest.raises(Refused, match=r"count twice.*--replace"):
+            load(store, second, dry_run=dry_run)
+    load(store, second, replace=True)
+    load(store, second)
+    with pytest.raises(Refused, match="--replace"):
+        load(store, first, repeats="keep")
+    assert counts(store) == [0, 0, 0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "total"),
+    [
+        (export("date"), "id,item,rating,date\n7,a,5,2024-01-01 18:40:00\n8,a,4,2024-02-02", 4),
+        (export("rater"), "id,rater,item,rating\n7,u7,a,5", 3),
+        (export("id", "rater"), export("rater"), 2),
+        ("rater,item,rating\n,a,5\nu1,a,5", "rater,item,rating\n,a,5\nu1,a,5\nu2,a,5", 3),
+    ],
+)
+def test_further_ratings_may_come_with_other_keys(store, first, second, total):
+    load(store, first)
+    load(store, second)
+    assert sum(counts(store)) == total

@@ -166,3 +166,67 @@ def test_a_product_list_sets_what_it_gives():
     assert entries('[{"id": 1, "categories": ["A, B"]}]') == [ItemEntry("1", {"categories": ["A, B"]})]
     assert entries("Handle,Published,Status\na,TRUE,draft") == [ItemEntry("a", {"active": False})]
     assert "both a parent and a variant" in refusal("item,parent\na,b\nb,c")
+
+
+STARS = "sku,5 star,4 star,3 star,2 star,1 star"
+OURS = "item,ratings_1,ratings_2,ratings_3,ratings_4,ratings_5"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{STARS}\na,60,20,10,5,5",
+        f"{OURS}\na,5,5,10,20,61\nb,0,0,33,33,33\nc,0,0,0,0,0",
+        f"{OURS},Total\na,5,5,10,20,60,100\nb,0,0,0,0,100,100",
+        f"{OURS}\na,5%,5%,10%,20%,60 %",
+        f"{OURS}\na,0.05,0.05,0.1,0.2,0.6\nb,0,0,0,0,1",
+        f"{OURS}\na,12.500,12.500,25.000,25.000,25.000",
+        "sku,title,5 star %,4 star %,3 star %,2 star %,1 star %\na,Kettle,60,20,10,5,5",
+        "sku,pct_1,pct_2,pct_3,pct_4,pct_5\na,60,20,10,5,5",
+        "item,positive,negative\na,90,10\nb,55,45\nc,100,0",
+        "item,stars,count\na,5,70\na,1,30\nb,2,100\nc,4,33\nc,5,67",
+    ],
+)
+def test_percentages_and_shares_are_not_read_as_counts(text):
+    assert "percentages" in refusal(text, skip_bad=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (f"{OURS}\na,5,5,10,20,60", {}),
+        (f"{STARS}\na,60,20,10,5,5\nb,3,1,0,0,0", {}),
+        (f"{STARS},review count\na,60,20,10,5,5,100\nb,100,0,0,0,0,100", {}),
+        (f"{STARS}\na,60,20,10,5,5\nb,100,0,0,0,0", {"as_counts": True}),
+    ],
+)
+def test_counts_may_add_up_to_a_hundred(text, options):
+    assert counts(text, **options)["a"] == [5, 5, 10, 20, 60]
+
+
+def test_single_ratings_and_thousands_are_not_taken_for_shares():
+    assert counts(f"{OURS}\na,0,0,0,0,1\nb,0,1,0,0,0")["a"] == FIVE["a"]
+    assert counts('item,up,down\na,"1,204",17\nb,"2,500",3') == {"a": [17, 1204], "b": [3, 2500]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "item,rating,published\na,5,x\na,1,",
+        "item,rating,status\na,5,approved\na,1,NULL",
+        "item,rating,status\na,5,\na,1,spam",
+        "item,rating,published\na,5,",
+        "item,rating,status\na,5,approved\na,1,spam\na,,",
+        "item,rating,status,published\na,5,,yes\na,1,approved,no\na,1,spam,no\na,1,,no",
+    ],
+)
+def test_a_blank_status_means_what_its_column_never_says(text):
+    assert counts(text) == FIVE
+
+
+def test_a_blank_status_that_could_mean_either_needs_a_decision():
+    text = "item,rating,status\na,5,approved\na,1,spam\na,3,"
+    assert "line 4: column 'status': cannot tell whether a blank" in refusal(text)
+    assert counts(text, published="approved") == FIVE
+    assert counts(text, published="approved,blank") == {"a": [0, 0, 1, 0, 1]}
+    assert "line 3" in refusal("item,rating,status,published\na,5,approved,yes\na,3,,yes")

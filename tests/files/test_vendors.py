@@ -1,5 +1,7 @@
 """Layouts in which a well-known name means something else."""
 
+import re
+
 import pytest
 
 from ratings.domain import times
@@ -82,3 +84,24 @@ def test_a_shopify_product_list_is_read_by_handle():
         "Kettle,k,k-red,2,7\n,k,k-blue,3,"
     )
     assert read(text).contents.descriptions == {"k": {"title": "Kettle"}}
+
+
+@pytest.mark.parametrize("name", ["rating_code", "Kriterium"])
+def test_a_few_reviews_with_a_row_for_each_aspect_need_a_decision(name):
+    text = f"review_id,rating_id,sku,{name},value\n" + "".join(f"{n},4,k,Rating,5\n" for n in range(9))
+    text += "9,1,k,Quality,4\n9,2,k,Price,1"
+    assert re.search(f"line 11 and line 12.*'{name}'.*--aspects", refusal(text))
+    assert counts(text, aspects="rating, quality", columns={"aspect": name}) == {"k": [0, 0, 0, 1, 9]}
+    assert counts(text, repeats="latest") == {"k": [1, 0, 0, 0, 9]}
+    assert "no aspect 'value'" in refusal(text, aspects="Value", columns={"aspect": name})
+
+
+def test_aspects_without_a_review_id_do_not_each_count_as_a_review():
+    text = "sku,rating_code,rating_value\nk,Quality,5\nk,Price,1"
+    assert "--aspects" in refusal(text)
+    assert counts(text, aspects="Quality") == {"k": [0, 0, 0, 0, 1]}
+    assert counts(text, columns={"aspect": ""}) == {"k": [1, 0, 0, 0, 1]}
+
+
+def test_a_review_that_rates_all_aspects_alike_counts_once():
+    assert counts("review_id,sku,rating_code,value\n1,k,Quality,5\n1,k,Price,5") == {"k": [0, 0, 0, 0, 1]}
