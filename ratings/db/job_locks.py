@@ -81,10 +81,14 @@ def _on_server(database: Database, key: int, patience: float) -> Iterator[Claim]
     """On a connection of its own, outside the pool, so that closing it frees the lock whatever happened."""
     pooled = database.engine.raw_connection()
     connection: Any = pooled.dbapi_connection
-    pooled.detach()
     try:
+        cursor = connection.cursor()
         take = _on_mysql if database.engine.name in MYSQL else _on_postgresql
-        yield take(connection.cursor(), key, patience)
+        claim = take(cursor, key, patience)
+        if claim is Claim.OURS and database.backend.is_cluster(cursor):
+            claim = Claim.OURS_ON_THIS_NODE
+        pooled.detach()  # only now, since the watchdog looks after the pool's connections alone
+        yield claim
     finally:
         pooled.invalidate()
         with suppress(Exception):  # the server may have closed it first
@@ -92,7 +96,7 @@ def _on_server(database: Database, key: int, patience: float) -> Iterator[Claim]
 
 
 def _on_postgresql(cursor: Cursor, key: int, patience: float) -> Claim:
-    # A lock of the transaction, not of the session, so that it also holds behind PgBouncer.
+    # A lock of the transaction, not of the session, so that it also holds behind a pooler of transactions.
     verb = "BEGIN" if cursor.connection.autocommit else "SET TRANSACTION"
     cursor.execute(f"{verb} ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = 0")
     deadline = time.monotonic() + patience
@@ -107,13 +111,10 @@ def _on_postgresql(cursor: Cursor, key: int, patience: float) -> Claim:
 
 def _on_mysql(cursor: Cursor, key: int, patience: float) -> Claim:
     cursor.execute("SET SESSION wait_timeout = 86400")
-    clustered = cursor.execute("SHOW VARIABLES WHERE Variable_name = 'wsrep_on' AND Value = 'ON'")
     try:
         cursor.execute(f"SELECT GET_LOCK(CONCAT('ratings-run-{key}-', MD5(DATABASE())), {patience})")
     except Exception as error:
         if error.args[:1] != (_NOT_SUPPORTED,):
             raise
-        return Claim.OURS_ON_THIS_NODE
-    if not cursor.fetchone()[0]:
-        return Claim.TAKEN
-    return Claim.OURS_ON_THIS_NODE if clustered else Claim.OURS
+        return Claim.OURS
+    return Claim.OURS if cursor.fetchone()[0] else Claim.TAKEN

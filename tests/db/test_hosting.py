@@ -16,7 +16,10 @@ OPENERS = {
 SETTINGS = {
     "sqlite": ["PRAGMA synchronous", "PRAGMA busy_timeout", "PRAGMA secure_delete", "PRAGMA cache_size"],
     "postgresql": ["SHOW transaction_isolation", "SHOW lock_timeout", "SHOW transaction_read_only"],
-    "mariadb": ["SELECT @@tx_isolation, @@autocommit, @@innodb_lock_wait_timeout, @@tx_read_only"],
+    "mariadb": [
+        "SHOW VARIABLES WHERE Variable_name IN ('autocommit', 'innodb_lock_wait_timeout')"
+        " OR Variable_name REGEXP '^(tx|transaction)_(isolation|read_only)$'"
+    ],
 }
 
 
@@ -163,7 +166,7 @@ def test_a_hosts_engine_is_left_as_it_was(empty_url, kind):
             return (
                 connection.connection.dbapi_connection,
                 autocommit,
-                [connection.scalars(text(q)).all() for q in asked],
+                [connection.execute(text(q)).all() for q in asked],
             )
 
     before = state()

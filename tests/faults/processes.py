@@ -5,7 +5,7 @@ import signal
 import socket
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PATIENCE_SECONDS = 300
@@ -81,6 +81,16 @@ class Process:
             return condition()
 
         wait_for(ready, f"the process that logs to {self.log}")
+
+    @contextmanager
+    def frozen(self):
+        """SIGSTOP: its connections stay open, and the kernel goes on accepting new ones."""
+        family = _frozen_family(self.child.pid)
+        try:
+            yield
+        finally:
+            for pid in family:
+                send(pid, signal.SIGCONT)
 
     def kill(self):
         """SIGKILL. False if it had ended by itself."""

@@ -7,10 +7,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from ratings import Ratings
+from ratings import AlreadyRunning, NotFound, Ratings
 from ratings.db.backends.base import Mode
 from ratings.domain.inputs import RatingInput, parse
-from ratings.domain.runs import AlreadyRunning
 from ratings.operations.ledger import Ledger
 from ratings.operations.writing import record
 from tests.faults.cluster import cluster
@@ -43,10 +42,10 @@ def stores(urls):
         yield stores
 
 
-def rate_behind_the_fence(stores, urls, meanwhile, **rating):
+def rate_behind_the_fence(stores, urls, meanwhile, catalog="default", **rating):
     """Commit a rating on the second node after `meanwhile` has run on the first, but before the second has seen it."""
     query(urls[0], "CREATE TABLE ballast (n INTEGER PRIMARY KEY)")
-    place, pending = stores[1].catalog()._place, [meanwhile]
+    place, pending = stores[1].catalog(catalog)._place, [meanwhile]
 
     def write(tx):
         ledger = Ledger(tx)
@@ -82,12 +81,31 @@ def test_no_old_rating_slips_past_an_erasure_on_another_node(stores, urls, erase
     assert [store.catalog().ratings(rater="ann").items for store in stores] == [[]] * 3
 
 
-def test_a_new_item_that_misses_a_change_of_settings_is_rescored_by_the_next_run(stores, urls):
+def test_no_new_item_misses_a_change_of_settings_on_another_node(stores, urls):
     shop = stores[0].catalog()
     rate_behind_the_fence(stores, urls, lambda: shop.configure(prior=[9] * 5), item="a", value=5, rater="ann")
     assert shop.verify().ok
-    shop.rerank()
     assert shop.item("a").score == shop.item("old").score
+
+
+@pytest.mark.parametrize("described", [False, True])
+def test_no_rating_slips_past_a_change_of_scale_on_another_node(stores, urls, described):
+    shop = stores[0].create_catalog("new")
+    if described:
+        shop.set_items([{"id": "a"}])
+    rate_behind_the_fence(stores, urls, lambda: shop.configure(scale="0-10"), "new", item="a", value=5, rater="ann")
+    assert [rating.value for rating in shop.ratings(item="a")] == [5]
+    assert (shop.item("a").average, shop.verify().ok) == (5, True)
+
+
+@pytest.mark.parametrize("item", ["old", "new"])
+def test_no_rating_outlives_its_catalog_deleted_on_another_node(stores, urls, item):
+    with pytest.raises(NotFound):
+        rate_behind_the_fence(
+            stores, urls, lambda: stores[0].delete_catalog("default"), item=item, value=5, rater="ann"
+        )
+    stores[2].catalogs()  # waits until this node has applied everything
+    assert [query(urls[2], f"SELECT * FROM ratings_{name}") for name in ("items", "ratings")] == [[], []]
 
 
 def test_of_two_runs_on_different_nodes_only_the_later_is_published(stores):

@@ -1,15 +1,21 @@
 """When the database cannot be used the answer is 503, the log says why, and service returns by itself."""
 
 import resource
+import time
 from contextlib import contextmanager
 
 import pytest
+from sqlalchemy import make_url, text
 
-from ratings import Ratings
+from ratings import Ratings, Unavailable
 from ratings.config import Config
+from ratings.db import watchdog
+from ratings.db.backends.base import Mode
+from ratings.db.migration import ping
 from ratings.web import create_app
 from tests.faults.clients import CATALOG
-from tests.faults.servers import installed, running, workplace
+from tests.faults.servers import installed, query, running, workplace
+from tests.operations.racing import in_processes, in_threads
 
 
 class Shop:
@@ -54,11 +60,16 @@ def test_a_full_disk_refuses_writes_until_there_is_room(sqlite_store, caplog):
     shop.check_recovery(refused)
 
 
-@pytest.mark.parametrize(("database", "cause"), [("postgresql", "Connection refused"), ("mariadb", "Can't connect")])
-def test_an_unreachable_database_refuses_requests_until_it_is_back(database, cause, caplog):
-    if not installed(database):
-        pytest.skip(f"{database} is not installed")
-    with workplace() as folder, running(database, folder) as server, Ratings(server.url) as store:
+@pytest.fixture(params=["postgresql", "mariadb"])
+def server(request):
+    if not installed(request.param):
+        pytest.skip(f"{request.param} is not installed")
+    with workplace() as folder, running(request.param, folder) as server:
+        yield server
+
+
+def test_an_unreachable_database_refuses_requests_until_it_is_back(server, caplog):
+    with Ratings(server.url) as store:
         shop = Shop(store)
         assert shop.rate(0).status_code == 200
         server.kill()
@@ -66,6 +77,62 @@ def test_an_unreachable_database_refuses_requests_until_it_is_back(database, cau
         assert (answer.status_code, answer.headers["Retry-After"]) == (503, "1")
         assert [shop.status(path) for path in ("/healthz", "/readyz", f"{CATALOG}/ranking")] == [200, 503, 503]
         assert "cannot use the database" in caplog.text
-        assert cause in caplog.text
+        assert "Connection refused" in caplog.text
         server.start()
         shop.check_recovery(1)
+
+
+def test_a_frozen_database_refuses_requests_in_bounded_time_until_it_thaws(server, caplog):
+    with Ratings(server.url) as store:
+        shop = Shop(store)
+        assert shop.rate(0).status_code == 200
+        with server.frozen():
+            started = time.monotonic()
+            statuses = in_threads(  # one of them gets the pool's connection, and the others have to make theirs
+                lambda: shop.rate(1).status_code,
+                lambda: shop.status("/readyz"),
+                lambda: shop.status(f"{CATALOG}/ranking"),
+            )
+            assert time.monotonic() - started < 25
+        assert statuses == [503] * 3
+        assert "the database has not answered for 10 s" in caplog.text
+        assert "cannot use the database" in caplog.text
+        shop.check_recovery(1)
+
+
+@pytest.mark.parametrize("admits_more", [True, False])
+def test_a_long_statement_on_a_server_that_answers_is_not_cut_off(server, monkeypatch, admits_more):
+    monkeypatch.setattr(watchdog, "CHECK_SECONDS", 0.5)
+    on_postgresql, retries = server.url.startswith("postgresql"), []
+    if on_postgresql:
+        query(server.url, "CREATE USER shop; GRANT ALL ON SCHEMA public TO shop")
+    else:
+        query(server.url, "CREATE USER shop")
+        query(server.url, "GRANT ALL ON test.* TO shop")
+    url = make_url(server.url).set(username="shop").render_as_string()
+    with Ratings(url) as store:
+        store.catalogs()
+        store.on_retry(lambda: retries.append(1))
+        if not admits_more:
+            query(server.url, "ALTER USER shop NOLOGIN" if on_postgresql else "ALTER USER shop ACCOUNT LOCK")
+        sleep = f"SELECT 1, {'pg_sleep' if on_postgresql else 'SLEEP'}({watchdog.CONNECT_SECONDS + 1})"
+        assert store._database.run(Mode.READ, lambda tx: tx.values(text(sleep))) == [1]
+    assert not retries
+
+
+def test_a_forked_child_has_a_watchdog_of_its_own(server, monkeypatch):
+    monkeypatch.setattr(watchdog, "CHECK_SECONDS", 0.5)
+    monkeypatch.setattr(watchdog, "PROBES", 1)
+
+    def read_from_a_frozen_server():
+        with store._database.snapshot() as tx, server.frozen():
+            ping(tx)
+
+    def is_refused():
+        with pytest.raises(Unavailable):
+            read_from_a_frozen_server()
+        return True
+
+    with Ratings(server.url) as store:
+        store.catalogs()  # so the parent's is on duty at the fork
+        assert in_processes(is_refused) == [True]

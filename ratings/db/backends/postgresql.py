@@ -9,6 +9,7 @@ from sqlalchemy.dialects.postgresql.base import PGDialect
 
 from ratings.db.backends.base import POOL_SIZE, Backend, Cursor, Mode, Params, Row
 from ratings.db.statements import to_json
+from ratings.db.watchdog import CONNECT_SECONDS, KEEPALIVE_SECONDS, UNREACHABLE_SECONDS, Watchdog
 
 FENCE = int.from_bytes(b"ratingsF")
 MIGRATION = int.from_bytes(b"ratingsM")
@@ -34,6 +35,13 @@ _JOININGS = {
     Mode.EXCLUSIVE: _CLOSE_FENCE,
 }
 _CONFLICTS = {"40001", "40P01", "55P03"}  # serialization failure, deadlock, lock time-out
+_OPTIONS = {
+    "client_encoding": "utf8",
+    "connect_timeout": CONNECT_SECONDS,
+    "keepalives_idle": KEEPALIVE_SECONDS,
+    "keepalives_interval": KEEPALIVE_SECONDS,
+    "tcp_user_timeout": UNREACHABLE_SECONDS * 1000,
+}
 
 
 class PostgreSQL(Backend):
@@ -43,13 +51,15 @@ class PostgreSQL(Backend):
     def create_engine(cls, url: URL) -> Engine:
         if "+" not in url.drivername:
             url = url.set(drivername="postgresql+psycopg")
-        return create_engine(
-            url.update_query_dict({"connect_timeout": "5", "client_encoding": "utf8", **url.query}),
+        engine = create_engine(
+            url.update_query_dict({name: str(value) for name, value in _OPTIONS.items() if name not in url.query}),
             isolation_level="AUTOCOMMIT",
             pool_size=POOL_SIZE,
             pool_use_lifo=True,
             pool_reset_on_return=None,
         )
+        Watchdog(engine, lambda connection: connection.fileno())
+        return engine
 
     def compiling_dialect(self) -> Dialect:
         return PGDialect(paramstyle="pyformat")  # type: ignore[no-untyped-call]
