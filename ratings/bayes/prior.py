@@ -6,6 +6,7 @@ from math import log
 import numpy as np
 
 from ratings.bayes.arrays import Floats, Integers, Values, distinct_rows
+from ratings.bayes.inversion import total
 from ratings.bayes.popularity import Tilt, fit_tilt
 from ratings.bayes.quantiles import positions_of
 from ratings.bayes.shapes import fit_dirichlet, fit_group_shapes, floored
@@ -52,7 +53,7 @@ def fit_priors(
     shape = dirichlet / dirichlet.sum()
     strength = _fit_strength(counts, items, positions, float(shape @ positions))
     grouped = group >= 0
-    shapes = fit_group_shapes(counts[grouped], items[grouped], group[grouped], count, dirichlet)
+    shapes = fit_group_shapes(counts[grouped], items[grouped], group[grouped], count, dirichlet, positions)
     priors = floored(strength * np.vstack([shapes, shape]))  # the catalog's is last, where −1 points
     tilt = fit_tilt(priors[group], counts, items, positions) if popularity else None
     return Priors(priors[-1], priors[:-1], tilt)
@@ -78,8 +79,10 @@ def _fit_strength(counts: Floats, items: Floats, positions: Floats, prior_mean: 
     sizes = counts.sum(axis=1)
     several = sizes >= 2
     shares, sizes, items = counts[several] / sizes[several, None], sizes[several], items[several]
-    means = shares @ positions
-    spreads, offsets = items * (shares @ positions**2 - means**2), items * (means - prior_mean) ** 2
+    means = total(shares * positions, -1)
+    sizes, index = np.unique(sizes, return_inverse=True)
+    spreads = np.bincount(index, items * (total(shares * positions**2, -1) - means**2))
+    offsets = np.bincount(index, items * (means - prior_mean) ** 2)
 
     def error(log_strength: float) -> float:
         strength = np.exp(log_strength)

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import digamma
 
 from ratings.bayes.arrays import Floats, Integers
+from ratings.bayes.inversion import total
 from ratings.bayes.likelihood import log_rising
 
 _FLOOR = 0.25
@@ -54,27 +55,55 @@ def fit_dirichlet(evidence: Floats, repeats: Floats) -> Floats:
         pull = _votes(sizes, weight) + even * levels + surprise / 2
         return -fit / items, (pull * alpha / weight - _votes(counts, alpha) - even) / items
 
-    options = {"ftol": 1e-13, "gtol": 1e-8}
-    found = minimize(loss, np.zeros(levels), jac=True, bounds=[(-20, 8)] * levels, options=options)  # type: ignore[call-overload]
+    # The default method starts BLAS threads, which on a busy host take fifty times as long as the fit.
+    options = {"ftol": 1e-13, "gtol": 1e-8, "maxfun": 1_000}
+    found = minimize(loss, np.zeros(levels), method="TNC", jac=True, bounds=[(-20, 8)] * levels, options=options)  # type: ignore[call-overload]
     alpha: Floats = np.exp(found.x)
     return alpha
 
 
-def fit_group_shapes(evidence: Floats, repeats: Floats, groups: Integers, count: int, catalog: Floats) -> Floats:
+def fit_group_shapes(
+    evidence: Floats, repeats: Floats, groups: Integers, count: int, catalog: Floats, positions: Floats
+) -> Floats:
     """A shape for each of `count` groups, shrunk toward that of the Dirichlet `catalog`.
 
-    A group moves about half way to its own shape with ten well-rated items, and never on a few ratings.
+    Where groups differ much, one moves about half way to its own shape with ten well-rated items, and never on a
+    few ratings. The less they differ, the more it takes; if no more than by chance, all get the catalog's shape.
     """
     levels, weight = len(catalog), catalog.sum()
-    counts = _tally(groups[:, None] * levels + np.arange(levels), evidence, repeats)
-    anchor = catalog / weight * max(_CATEGORY_RATINGS, _CATEGORY_ITEMS * weight)
     shapes = np.tile(catalog / weight, (count, 1))
+    spread = _spread_of_groups(evidence, repeats, groups, catalog, positions)
+    if spread <= 0:
+        return shapes
+    counts = _tally(groups[:, None] * levels + np.arange(levels), evidence, repeats)
+    anchor = catalog / weight * max(_CATEGORY_RATINGS, _CATEGORY_ITEMS * weight, 1 / spread)
     for _ in range(100):
         votes = _votes(counts, shapes.ravel() * weight).reshape(count, levels) + anchor
         previous, shapes = shapes, votes / votes.sum(axis=1, keepdims=True)
         if np.allclose(shapes, previous, rtol=0, atol=2e-5):
             break
     return shapes
+
+
+def _spread_of_groups(evidence: Floats, repeats: Floats, groups: Integers, catalog: Floats, positions: Floats) -> float:
+    """The variance of the groups' true means, as a share of one rating's: a one-way analysis of variance.
+
+    An item *pulls* its group's mean by its votes. The pulls of two items in one group agree, on average, by that
+    variance times what each tells about the mean. Chance can make the estimate negative.
+    """
+    shape = catalog / catalog.sum()
+    offsets = positions - (shape * positions).sum()
+    votes = catalog * (digamma(catalog + evidence) - digamma(catalog))
+    pulls, says = total(votes * offsets, -1), total(votes, -1)
+
+    def over_pairs(values: Floats) -> float:
+        return float((np.bincount(groups, repeats * values) ** 2).sum() - (repeats * values**2).sum())
+
+    agreement = over_pairs(pulls)
+    if agreement <= 1e-9:
+        return 0.0
+    information = says * (repeats * pulls**2).sum() / (repeats * says).sum()
+    return agreement * float((shape * offsets**2).sum()) / max(over_pairs(information), 1e-12)
 
 
 def _tally(cells: Integers, counts: Floats, repeats: Floats) -> _Tally:

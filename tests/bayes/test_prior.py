@@ -104,6 +104,17 @@ def test_a_large_category_gets_its_own_shape_and_a_tiny_one_the_catalogs():
     assert unrated == pytest.approx(priors.catalog)
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("alike", "most_error"), [(1e9, 0.03), (300, 0.07), (10, 0.23)])
+def test_categories_get_shapes_as_far_apart_as_they_truly_are(alike, most_error, seed):
+    """Their true means scatter by 0, 0.07 and 0.35 stars, which is what the catalog's shape alone would miss by."""
+    rng = np.random.default_rng(seed)
+    truths = TRUE.sum() * rng.dirichlet(alike * TRUE / TRUE.sum(), 200)
+    counts = np.vstack([shop(rng, 20, np.maximum(truth, 1e-3))[0] for truth in truths])
+    priors = fit_priors(counts, STARS, groups=np.repeat(np.arange(200), 20))
+    assert np.sqrt(np.mean((mean(priors.groups) - mean(truths)) ** 2)) < most_error
+
+
 @pytest.mark.parametrize("slope", [0.5, -0.5])
 def test_the_popularity_prior_follows_a_real_trend(slope):
     rng = np.random.default_rng(8)

@@ -23,11 +23,11 @@ def night(shop, number):
     return rerank(shop._place, now=times.instant(day(number), "now"))
 
 
-def stock(shop, items, *, categories=3, seed=0):
-    """Long-tailed counts, in which much-rated items are better."""
+def stock(shop, items, *, categories=3, apart=0, seed=0):
+    """Long-tailed counts, in which much-rated items are better, and every other category is worse by `apart`."""
     rng = np.random.default_rng(seed)
     sizes = 1 + rng.lognormal(1.5, 1.2, items).astype(int)
-    shapes = [rng.dirichlet([1, 0.6, 1, 2, 1 + np.log(size)]) for size in sizes]
+    shapes = [rng.dirichlet([1 + apart * (n % categories % 2), 0.6, 1, 2, 1 + np.log(s)]) for n, s in enumerate(sizes)]
     shop.set_items([{"id": f"sku-{n}", "categories": [f"c{n % categories}"]} for n in range(items)])
     shop.set_counts_many(
         {"item": f"sku-{n}", "counts": dict(enumerate(counts.tolist(), 1)), "at": day(-100)}
