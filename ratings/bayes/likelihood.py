@@ -1,9 +1,10 @@
 """How probable ratings are under a Dirichlet: marginal likelihood, prediction and signs of change."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import betaln, gammaln
 
-from ratings.bayes.arrays import Floats
+from ratings.bayes.arrays import Floats, Integers
 
 ALERT_LOG_FACTOR = float(np.log(10_000))
 _ALERT_STRENGTH = 2.0
@@ -32,6 +33,12 @@ def log_change_factor(earlier: Floats, recent: Floats, prior: Floats) -> Floats:
     """
     vague = _ALERT_STRENGTH * next_rating(prior)
     return log_marginal(recent, vague) - log_marginal(recent, vague + earlier)
+
+
+def may_alert(earlier: Integers, recent: Integers) -> NDArray[np.bool_]:
+    """Whether so many ratings could deserve an alert: with k of n recent, the factor is below C(n + 1, k) / (k + 1)."""
+    most = -betaln(recent + 1, earlier + 2) - np.log((earlier + recent + 2.0) * (recent + 1))
+    return np.asarray(most > ALERT_LOG_FACTOR)
 
 
 def log_rising(alpha: Floats, counts: Floats) -> Floats:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ClauseElement, Table
+from sqlalchemy import ClauseElement, Select, Table
 
-from ratings.db.backends.base import Backend, Cursor, Row
+from ratings.db.backends.base import Backend, Columns, Cursor, Row
 
 
 class Transaction:
@@ -29,6 +29,13 @@ class Transaction:
     def values(self, statement: ClauseElement, /, **params: Any) -> list[Any]:
         """The first column of every row."""
         return [row[0] for row in self.all(statement, **params)]
+
+    def columns(self, statement: Select[Any], /, **params: Any) -> Columns:
+        """Many rows of whole numbers and text, as a sequence for each column. Floats could lose digits."""
+        width = len(statement.selected_columns)
+        if "among" in params and not params["among"]:
+            return [()] * width
+        return self.backend.columns(self.cursor, *self.backend.render(statement, params), width)
 
     def run(self, statement: ClauseElement, /, **params: Any) -> int:
         """Run a statement that changes rows, and return how many it matched."""

@@ -1,6 +1,7 @@
 """The one way from a model and some items' evidence to their posteriors and scores."""
 
 from collections.abc import Sequence
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -30,7 +31,7 @@ class Scoring:
         )
 
     def priors(self, categories: Sequence[str | None], popularity: ArrayLike) -> Array:
-        priors = self._priors.take([self._rows.get(name, 0) for name in categories], axis=0)
+        priors = self._priors.take(list(map(self._rows.get, categories, repeat(0))), axis=0)
         if self._tilt is None:
             return priors
         return tilted(priors, np.asarray(popularity, dtype=np.float64), self._values, self._tilt)

@@ -10,7 +10,7 @@ from ratings.domain.progress import Progress, quietly
 from ratings.domain.runs import AlreadyRunning, Preview
 from ratings.jobs.fitting import fitted
 from ratings.jobs.running import running
-from ratings.operations.histograms import read_histograms
+from ratings.operations.histograms import take_census
 from ratings.operations.place import Place, current
 from ratings.operations.previewing import preview_model
 from ratings.operations.rescoring import adopt, sweep
@@ -25,7 +25,7 @@ def configure(place: Place, changes: SettingsInput, progress: Progress = quietly
     if model:
         with suppress(AlreadyRunning), running(place, "settings", now, progress) as job:
             job.rescore(adopted=True)
-            shortlist(place)
+            shortlist(place, take_census(place, weighted=True))
             job.publish()
             return
     sweep(place, progress)
@@ -49,5 +49,5 @@ def proposed(place: Place, changes: SettingsInput) -> Model | None:
     if scale != old.scale or settings.prior != "learned":
         return new
     if (settings.prior, settings.popularity) != (old.settings.prior, old.settings.popularity):
-        return fitted(new.number, scale, settings, read_histograms(place))
+        return fitted(new.number, scale, settings, take_census(place))
     return replace(new, prior=old.prior, category_priors=old.category_priors, tilt=old.tilt, fitted_on=old.fitted_on)

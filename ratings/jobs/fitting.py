@@ -9,22 +9,23 @@ from ratings.domain.model import Model
 from ratings.domain.progress import Progress, quietly
 from ratings.domain.scale import Scale
 from ratings.domain.settings import Settings
-from ratings.operations.histograms import Histograms, read_histograms
+from ratings.operations.histograms import Histograms, take_census
 from ratings.operations.place import Place, current
 from ratings.operations.rescoring import adopt, sweep
 
 
 def fitted(number: int, scale: Scale, settings: Settings, histograms: Histograms) -> Model:
     """A model with priors learned from plain counts, unless the settings give the prior."""
-    model = replace(Model.unfitted(number, scale, settings), fitted_on=int(histograms.ratings @ histograms.repeats))
+    ratings = int((histograms.counts.sum(axis=1) * histograms.repeats).sum())
+    model = replace(Model.unfitted(number, scale, settings), fitted_on=ratings)
     if settings.prior != "learned":
         return model
-    names = sorted({name for name in histograms.categories if name is not None})
-    groups = {name: group for group, name in enumerate(names)}
+    names = sorted(filter(None, set(histograms.categories)))
+    groups = {name: group for group, name in enumerate([None, *names], -1)}
     priors = fit_priors(
         histograms.counts,
         scale.values,
-        groups=np.array([-1 if name is None else groups[name] for name in histograms.categories], dtype=np.int64),
+        groups=np.fromiter(map(groups.__getitem__, histograms.categories), np.int64),
         popularity=settings.popularity,
         repeats=histograms.repeats,
     )
@@ -43,6 +44,6 @@ def refit(place: Place, progress: Progress = quietly) -> None:
         old = current(place).model
         if old.settings.prior != "learned":
             break
-        if adopt(place, fitted(old.number + 1, old.scale, old.settings, read_histograms(place))):
+        if adopt(place, fitted(old.number + 1, old.scale, old.settings, take_census(place))):
             break
     sweep(place, progress)

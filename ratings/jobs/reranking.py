@@ -7,7 +7,7 @@ from ratings.jobs.alerting import find_alerts
 from ratings.jobs.renewing import renewed
 from ratings.jobs.running import running
 from ratings.operations.deleting import finish_deletions
-from ratings.operations.histograms import read_histograms
+from ratings.operations.histograms import take_census
 from ratings.operations.place import Place, current
 from ratings.operations.pruning import prune
 from ratings.operations.rescoring import adopt
@@ -21,14 +21,14 @@ def rerank(place: Place, progress: Progress = quietly, now: int | None = None) -
         if current(place).rescoring:  # so that the fit is weighed against scores that are all one model's
             job.rescore(adopted=False)
         with job.stage("fit", "Fitting the priors"):
-            histograms = read_histograms(place)
-            while (model := renewed(place, histograms, now)) and not adopt(place, model):
-                histograms = read_histograms(place)
+            census = take_census(place)
+            while (model := renewed(place, census, now)) and not adopt(place, model):
+                census = take_census(place)
         job.rescore(adopted=model is not None)
         with job.stage("alerts", "Looking for alerts"):
-            findings = find_alerts(place, now, progress)
+            findings = find_alerts(place, now)
         with job.stage("lists", "Drawing up the watch lists"):
-            shortlist(place, histograms)
+            shortlist(place, census if current(place).model.weighting.plain else take_census(place, weighted=True))
         with job.stage("prune", "Tidying up"):
             prune(place, now)
             finish_deletions(place.database)

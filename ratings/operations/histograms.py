@@ -1,78 +1,74 @@
-"""A catalog's counts in bulk, for fitting."""
+"""A catalog's counts in bulk, for fitting and for the watch lists."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
-from numpy.typing import NDArray
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import bindparam, select
 
+from ratings.bayes.arrays import Floats, Integers
 from ratings.db.schema import items
-from ratings.db.statements import to_json
 from ratings.db.transaction import Transaction
-from ratings.operations.place import CatalogState, reads
+from ratings.operations.paging import column_pages, keyed
+from ratings.operations.place import CatalogState, reads_snapshot
 from ratings.operations.states import decode_tally
 
-MOST_LEADERS = 20_000
-
-_INACTIVE = select(func.count()).where(items.c.catalog_pk == bindparam("catalog"), ~items.c.active)
-_DISTINCT, _DISTINCT_TALLIES = (
-    select(column, items.c.category, func.count())
-    .where(items.c.catalog_pk == bindparam("catalog"), items.c.ratings > 0)
-    .group_by(column, items.c.category)
-    for column in (items.c.counts, items.c.tally)
-)
+_RATED = {
+    column: keyed(
+        select(*items.c["id", "pk", "active", column, "category"]).where(
+            items.c.catalog_pk == bindparam("catalog"), items.c.ratings > 0
+        ),
+        items.c.id,
+    )
+    for column in ("counts", "tally")
+}
 
 
 @dataclass(frozen=True)
 class Histograms:
-    """The distinct pairs of counts and first category among the rated items, and how many items have each."""
+    """Rows of counts with a first category, and how many items have each."""
 
-    counts: NDArray[np.float64]
+    counts: Floats
     categories: list[str | None]
-    repeats: NDArray[np.float64]
-    unweighted: NDArray[np.float64] | None = None  # each row's number of ratings, where `counts` is weighted
-
-    @property
-    def ratings(self) -> NDArray[np.float64]:
-        return self.counts.sum(axis=1) if self.unweighted is None else self.unweighted
+    repeats: Floats
 
 
-def counts_array(stored: Iterable[str], levels: int) -> NDArray[np.float64]:
+@dataclass(frozen=True)
+class Census(Histograms):
+    """The rated items. `ratings` is each row's plain number of them, even where its `counts` are weighted.
+
+    `pks` are the active ones in the order of their ids, and `rows` says which row each of those has.
+    """
+
+    ratings: Floats
+    pks: Integers
+    rows: Integers
+
+
+def counts_array(stored: Iterable[str], levels: int) -> Floats:
     """Rows from JSON lists of whole numbers, without a Python object for each number."""
     numbers = ",".join(stored).translate(str.maketrans("", "", "[]"))
     return np.fromstring(numbers, dtype=np.int64, sep=",").reshape(-1, levels).astype(np.float64)
 
 
-@reads
-def read_histograms(tx: Transaction, catalog: CatalogState) -> Histograms:
-    rows = tx.all(_DISTINCT, catalog=catalog.pk)
-    counts = counts_array((row[0] for row in rows), catalog.model.levels)
-    repeats = np.array([row[2] for row in rows], dtype=np.float64)
-    return Histograms(counts, [row[1] for row in rows], repeats)
-
-
-@reads
-def leading_counts(
-    tx: Transaction, catalog: CatalogState, found: Histograms, merits: Iterable[NDArray[np.float64]], size: int
-) -> list[str] | None:
-    """The stored counts that the `size` best active items by each merit have, or None if that narrows nothing.
-
-    A merit has a number for each row of `found`, where inactive items take up places too.
-    """
-    wanted = size + tx.values(_INACTIVE, catalog=catalog.pk)[0]
-    if wanted >= min(len(found.counts), MOST_LEADERS):
-        return None
-    leading = np.any([merit >= np.partition(merit, -wanted)[-wanted] for merit in merits], axis=0)
-    return sorted(set(map(to_json, found.counts[leading].astype(np.int64).tolist())))
-
-
-@reads
-def read_evidence(tx: Transaction, catalog: CatalogState) -> Histograms:
-    """The same with weighted counts. No item may be waiting for a sweep."""
-    rows, model = tx.all(_DISTINCT_TALLIES, catalog=catalog.pk), catalog.model
-    table = np.empty((len(rows), model.levels + 2))
-    for position, (stored, _, repeats) in enumerate(rows):
-        tally = decode_tally(stored)
-        table[position] = (*tally.evidence(model.weighting, model.levels), sum(tally.counts(model.levels)), repeats)
-    return Histograms(table[:, :-2], [row[1] for row in rows], table[:, -1], table[:, -2])
+@reads_snapshot
+def take_census(tx: Transaction, catalog: CatalogState, *, weighted: bool = False) -> Census:
+    """If `weighted`, the counts are as the items are scored by them, and no item may be waiting for a sweep."""
+    model, numbers = catalog.model, defaultdict[tuple[str, str | None], int](count().__next__)
+    column = "tally" if weighted and not model.weighting.plain else "counts"
+    parts = [np.empty((3, 0), dtype=np.int64)]
+    for _, page_pks, active, evidence, categories in column_pages(tx, _RATED[column], "", catalog=catalog.pk):
+        parts.append(np.array([page_pks, active, [*map(numbers.__getitem__, zip(evidence, categories, strict=True))]]))
+    pks, active, rows = np.concatenate(parts, axis=1)
+    stored, categories = [key[0] for key in numbers], [key[1] for key in numbers]
+    if column == "counts":
+        counts = counts_array(stored, model.levels)
+        ratings = counts.sum(axis=1)
+    else:
+        counts, ratings = np.empty((len(stored), model.levels)), np.empty(len(stored))
+        for row, tally in enumerate(map(decode_tally, stored)):
+            counts[row], ratings[row] = tally.evidence(model.weighting, model.levels), sum(tally.counts(model.levels))
+    repeats = np.bincount(rows, minlength=len(stored)).astype(np.float64)
+    return Census(counts, categories, repeats, ratings, pks[active > 0], rows[active > 0])

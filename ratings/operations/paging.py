@@ -5,10 +5,11 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Select, bindparam
 
-from ratings.db.backends.base import Row
+from ratings.db.backends.base import Columns, Row
 from ratings.db.transaction import Transaction
 
 PAGE_ROWS = 2_000
+COLUMN_ROWS = 20_000
 
 
 def keyed(statement: Select[Any], key: ColumnElement[Any]) -> Select[Any]:
@@ -21,3 +22,10 @@ def pages(tx: Transaction, statement: Select[Any], after: int | str, **params: A
     while rows := tx.all(statement, after=after, size=PAGE_ROWS, **params):
         yield rows
         after = rows[-1][0]
+
+
+def column_pages(tx: Transaction, statement: Select[Any], after: int | str, **params: Any) -> Iterator[Columns]:
+    """The same as `Transaction.columns` gives them."""
+    while (columns := tx.columns(statement, after=after, size=COLUMN_ROWS, **params))[0]:
+        yield columns
+        after = max(columns[0])

@@ -11,11 +11,12 @@ from ratings.operations.explaining import beliefs_of, threshold_on
 from ratings.operations.lists import PROVEN, WHOLE_CATALOG
 from ratings.operations.place import CatalogState, reads_snapshot
 from ratings.operations.presenting import item_fields, score_position, state_row
-from ratings.operations.shortlists import PICKED, WATCHED, disagreement, is_small, urgency
+from ratings.operations.shortlists import PICKED, Urgency, is_small
 from ratings.operations.states import STATES, UNRATED, ItemState, state_of
 
-_ALL = STATES.where(items.c.catalog_pk == bindparam("catalog"), *WATCHED)
-_SOME = STATES.where(among(items.c.pk), *WATCHED)
+_WATCHED = (items.c.active, items.c.parent_pk.is_(None), items.c.ratings > 0)
+_ALL = STATES.where(items.c.catalog_pk == bindparam("catalog"), *_WATCHED)
+_SOME = STATES.where(among(items.c.pk), *_WATCHED)
 _PICKED = select(shortlists.c.item_pk).where(shortlists.c.catalog_pk == bindparam("catalog"))
 _LOWEST = (
     select(rankings.c.item_pk)
@@ -34,12 +35,13 @@ def watchlist(tx: Transaction, catalog: CatalogState, kind: WatchKind, limit: in
     if not states:
         return Watchlist(kind, threshold, complete, [])
     priors, evidence = beliefs_of(states, model)
-    order = (-urgency(kind, priors, evidence, model)).argsort(kind="stable")[:limit]
+    urgency = Urgency(priors, evidence, model)
+    order = (-urgency.on(kind)).argsort(kind="stable")[:limit]
     alpha, score = (priors + evidence)[order], score_position(model.settings.method)
     measures = zip(
         bounds(alpha, scale.values, model.settings.credibility)[:, 1].tolist(),
         chance_below(alpha, scale.values, threshold).clip(0, 1).tolist(),
-        disagreement(priors, evidence, model)[order].tolist(),
+        urgency.disagreement[order].tolist(),
         strict=True,
     )
     rows = [state_row(states[position], states[position]) for position in order]

@@ -6,33 +6,30 @@ from itertools import pairwise
 
 import numpy as np
 import orjson
-from numpy.typing import NDArray
 from sqlalchemy import and_, bindparam, func, select
 
+from ratings.bayes.arrays import Integers
+from ratings.db.backends.base import Columns
 from ratings.db.schema import counts, dismissals, items, ratings
 from ratings.db.statements import among
 from ratings.db.transaction import Transaction
 from ratings.domain import times
 from ratings.operations.histograms import counts_array
-from ratings.operations.place import CatalogState, reads, reads_snapshot
+from ratings.operations.paging import PAGE_ROWS, keyed
+from ratings.operations.place import CatalogState, reads_snapshot
 from ratings.operations.recounting import variants_of
 from ratings.operations.versions import COUNTED, Dated
 
 WINDOW_DAYS = (1, 7, 30)
 FEWEST_RATINGS = 19
-"""With k of n ratings recent, the Bayes factor is below C(n + 1, k) / (k + 1). So fewer can never raise an alert."""
+"""With fewer, no split into recent and earlier ones can raise an alert: see `may_alert`."""
 
-Integers = NDArray[np.int64]
-
-_RATED_LATELY = select(items.c.pk).where(
-    items.c.catalog_pk == bindparam("catalog"),
-    items.c.rated_at >= bindparam("since"),
-    items.c.ratings >= FEWEST_RATINGS,
-)
-_FAMILIES = (
-    select(items.c.pk, func.coalesce(dismissals.c.until, 0), items.c.counts)
+_RATED_LATELY = keyed(
+    select(items.c.id, items.c.pk, func.coalesce(dismissals.c.until, 0), items.c.counts)
     .outerjoin_from(items, dismissals, dismissals.c.item_pk == items.c.pk)
-    .where(among(items.c.pk), items.c.ratings > 1, items.c.active)
+    .where(items.c.catalog_pk == bindparam("catalog"), items.c.active)
+    .where(items.c.rated_at >= bindparam("since"), items.c.ratings >= FEWEST_RATINGS),
+    items.c.id,
 )
 _RATINGS = select(*ratings.c["item_pk", "level", "at"]).where(
     among(ratings.c.item_pk), ratings.c.at >= bindparam("since"), COUNTED, ratings.c.dated != int(Dated.NO)
@@ -55,35 +52,34 @@ class Windows:
     `recent` includes `reported`, the rises in outside counts. Whatever has no date counts as earlier.
     """
 
-    pks: list[int]
+    last_id: str
+    pks: Sequence[int]
     since: Integers
     recent: Integers
     reported: Integers
     earlier: Integers
 
 
-@reads
-def rated_lately(tx: Transaction, catalog: CatalogState, now: int) -> list[int]:
-    return sorted(tx.values(_RATED_LATELY, catalog=catalog.pk, since=now - WINDOW_DAYS[-1] * times.DAY))
-
-
 @reads_snapshot
-def read_windows(tx: Transaction, catalog: CatalogState, pks: Sequence[int], now: int) -> Windows:
-    """The windows end at `now`, and none reaches back into what was dismissed."""
-    families = tx.all(_FAMILIES, among=pks)
-    rows = {family[0]: row for row, family in enumerate(families)}
-    rows |= {pk: rows[parent_pk] for pk, parent_pk in variants_of(tx, list(rows)).items()}
-    totals = counts_array([family[2] for family in families], catalog.model.levels).astype(np.int64)
-    seen = np.array([family[1] for family in families], dtype=np.int64)
-    starts = np.maximum(now - np.array([*WINDOW_DAYS, 0]) * times.DAY, seen[:, None])  # the last is the future's
+def read_windows(tx: Transaction, catalog: CatalogState, after: str, now: int) -> Windows | None:
+    """Of the next items `after` an id that could alert. They end at `now`, and none reaches into what was dismissed."""
     oldest = now - WINDOW_DAYS[-1] * times.DAY
+    families = tx.all(_RATED_LATELY, catalog=catalog.pk, after=after, since=oldest, size=PAGE_ROWS)
+    if not families:
+        return None
+    ids, pks, seen, stored = zip(*families, strict=True)
+    rows = {pk: row for row, pk in enumerate(pks)}
+    rows |= {pk: rows[parent_pk] for pk, parent_pk in variants_of(tx, pks).items()}
+    totals = counts_array(stored, catalog.model.levels).astype(np.int64)
+    starts = np.maximum(now - np.array([*WINDOW_DAYS, 0]) * times.DAY, np.array(seen)[:, None])  # the last: the future
 
-    rated = [(rows[pk], level, at, 1) for pk, level, at in tx.all(_RATINGS, among=list(rows), since=oldest)]
-    own, outside = (_sums(events, starts, totals.shape[1]) for events in (rated, list(_steps(tx, rows, oldest))))
+    rated, levels, dates = tx.columns(_RATINGS, among=list(rows), since=oldest)
+    own = _sums([list(map(rows.__getitem__, rated)), levels, dates, [1] * len(rated)], starts, totals.shape[1])
+    outside = _sums(list(zip(*_steps(tx, rows, oldest), strict=True)), starts, totals.shape[1])
     reported = np.maximum(outside[:, :-1] - outside[:, -1:], 0)
     recent = own[:, :-1] - own[:, -1:] + reported
     earlier = np.maximum((totals - own[:, -1] - outside[:, -1])[:, None] - recent, 0)
-    return Windows([family[0] for family in families], starts[:, :-1], recent, reported, earlier)
+    return Windows(ids[-1], pks, starts[:, :-1], recent, reported, earlier)
 
 
 def _steps(tx: Transaction, rows: dict[int, int], since: int) -> Iterator[tuple[int, int, int, int]]:
@@ -100,9 +96,9 @@ def _steps(tx: Transaction, rows: dict[int, int], since: int) -> Iterator[tuple[
                 yield rows[pk], level, at, number - was
 
 
-def _sums(events: Sequence[tuple[int, int, int, int]], starts: Integers, levels: int) -> Integers:
-    """Add up events of (row, level, time, number) from each of the row's `starts` on."""
-    row, level, at, number = np.array(events, dtype=np.int64).reshape(-1, 4).T
+def _sums(events: Columns, starts: Integers, levels: int) -> Integers:
+    """Add up columns of (row, level, time, number) from each of the row's `starts` on."""
+    row, level, at, number = np.array(events, dtype=np.int64).reshape(4, -1)
     sums = np.zeros((*starts.shape, levels), dtype=np.int64)
     for window in range(starts.shape[1]):
         np.add.at(sums[:, window], (row, level), number * (at >= starts[row, window]))

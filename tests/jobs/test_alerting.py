@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from ratings import NotFound
-from ratings.bayes.likelihood import ALERT_LOG_FACTOR, log_change_factor
+from ratings.bayes.likelihood import ALERT_LOG_FACTOR, log_change_factor, may_alert
 from ratings.domain import times
 from ratings.domain.entries import CountsEntry, RatingEntry
 from ratings.domain.results import as_json
@@ -177,3 +177,11 @@ def test_the_items_that_are_passed_over_have_too_few_ratings_to_alert():
         return log_change_factor((ratings - recent) * [0, 1], recent * [1, 0], np.array([1e-9, 1])).max()
 
     assert strongest(FEWEST_RATINGS - 1) < ALERT_LOG_FACTOR < strongest(FEWEST_RATINGS)
+
+
+def test_no_window_that_is_passed_over_could_have_alerted():
+    earlier, recent = (sizes.ravel() for sizes in np.meshgrid(np.arange(300), np.arange(40)))
+    strongest = log_change_factor(earlier[:, None] * [0.0, 1], recent[:, None] * [1.0, 0], np.array([1e-9, 1]))
+    tested = may_alert(earlier, recent)
+    assert strongest[~tested].max() < ALERT_LOG_FACTOR
+    assert strongest[tested].min() > ALERT_LOG_FACTOR - 0.01

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from ratings.jobs import renewing
 from ratings.jobs.fitting import refit
 from ratings.operations.place import current
+from ratings.operations.rescoring import adopt
 from tests.jobs.nights import day, give, scores, stock
 
 
@@ -43,7 +46,7 @@ def test_a_fixed_prior_is_never_refitted(sqlite_store):
 def large(shop, monkeypatch):
     monkeypatch.setattr(renewing, "SMALL_CATALOG", 100)
     monkeypatch.setattr(renewing, "COMPARED_ROWS", 100)
-    give(stock(shop, 900, categories=90), "sku-1", [1], day(0))
+    give(stock(shop, 900, categories=90, apart=3), "sku-1", [1], day(0))
     shop.rerank()
 
 
@@ -56,6 +59,17 @@ def test_a_large_catalog_rescores_only_the_categories_that_moved(shop, large):
     assert shop.verify().ok
     assert not shop.rerank().adopted
     assert largest_move_of_a_fresh_fit(shop) < 0.004
+
+
+@pytest.mark.parametrize(("stronger", "adopted"), [(1.015, False), (1.03, True)])
+def test_a_large_catalog_keeps_a_strength_that_is_off_by_no_more_than_chance(shop, large, stronger, adopted):
+    model = current(shop._place).model
+    priors = {name: [stronger * count for count in prior] for name, prior in model.category_priors.items()}
+    prior = [stronger * count for count in model.prior]
+    assert adopt(
+        shop._place, replace(model, pk=model.pk + 1, number=model.number + 1, prior=prior, category_priors=priors)
+    )
+    assert shop.rerank().adopted == adopted
 
 
 def test_an_item_that_joins_a_renewed_category_ties_with_its_equals_at_once(shop, large):

@@ -50,7 +50,7 @@ def test_a_large_catalogs_lists_are_those_of_a_full_scan_after_a_run(shop, monke
         {"item": f"i{n}", "counts": {v: int(rng.paretovariate(1.2)) - (v < 5) for v in range(1, 6)}}
         for n in range(shortlists.SMALL_CATALOG + 100)
     )
-    monkeypatch.setattr(shortlists, "_PAGE", 400)
+    monkeypatch.setattr("ratings.operations.paging.COLUMN_ROWS", 400)
     shop.rerank()
     picked = {kind: listed(shop, kind, 100) for kind in WATCH_KINDS}
     assert not shop.watchlist("bad").complete

@@ -20,6 +20,7 @@ POOL_SIZE = 16
 """The connections that an engine of ours keeps. They are opened as needed, and the last one used goes out first."""
 
 Row = tuple[Any, ...]
+Columns = Sequence[Sequence[Any]]
 Params = dict[str, Any]
 
 
@@ -103,6 +104,10 @@ class Backend(ABC):
 
     def analyze(self, cursor: Cursor, tables: Iterable[Table]) -> None:  # noqa: B027
         """Tell the planner about a bulk load, where it needs telling."""
+
+    def columns(self, cursor: Cursor, sql: str, params: Params, width: int) -> Columns:
+        cursor.execute(sql, params)
+        return list(zip(*cursor.fetchall(), strict=True)) or [()] * width
 
     def render(self, statement: ClauseElement, params: Params) -> tuple[str, Params]:
         compiled = self._compiled.get(statement)

@@ -8,11 +8,12 @@ from itertools import chain
 from operator import countOf, itemgetter
 from typing import Any
 
+import orjson
 from sqlalchemy import URL, Connection, Dialect, Engine, QueuePool, Table, create_engine, event
 from sqlalchemy.dialects.sqlite.base import SQLiteCompiler
 from sqlalchemy.dialects.sqlite.pysqlite import SQLiteDialect_pysqlite
 
-from ratings.db.backends.base import POOL_SIZE, Backend, Cursor, Mode, Params, Row
+from ratings.db.backends.base import POOL_SIZE, Backend, Columns, Cursor, Mode, Params, Row
 from ratings.db.statements import to_json
 
 # SQLite's own wait backs off to naps of 100 ms, and so misses the short gaps that a job leaves between its
@@ -117,6 +118,13 @@ class SQLite(Backend):
         if not 1 < len(bound) < len(marks):
             return super().bind(rows)
         return marks, list(map(itemgetter(*bound), rows))
+
+    def columns(self, cursor: Cursor, sql: str, params: Params, width: int) -> Columns:
+        """As JSON they cost half of what the driver takes to hand over the rows."""
+        names = [f"c{position}" for position in range(width)]
+        arrays = ", ".join(f"json_group_array({name})" for name in names)
+        cursor.execute(f"WITH found ({', '.join(names)}) AS ({sql}) SELECT {arrays} FROM found", params)
+        return list(map(orjson.loads, cursor.fetchall()[0]))
 
     def among_many(self, members: Sequence[Any]) -> tuple[str, Params]:
         values = "value"
