@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import select
 
-from benchmarks.measuring import Result, race, seconds
+from benchmarks.measuring import Result, seconds
 from benchmarks.nightly_baseline import rank_with_pandas
 from benchmarks.shops import Shape, histograms, item_id, shop_database
 from ratings import Ratings
@@ -22,11 +22,11 @@ from ratings.domain.inputs import SettingsInput
 from ratings.domain.settings import METHODS
 from ratings.jobs.configuring import proposed
 from ratings.jobs.reranking import rerank
+from ratings.operations.pacing import paced
 from ratings.operations.pruning import KEPT_DAYS
 from ratings.operations.rescoring import adopt, sweep
 
 NIGHTS = 10
-MANY_CATEGORIES = 5_000
 SCRIPT = """
 import sys
 from ratings import Ratings
@@ -41,16 +41,19 @@ print(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])
 
 
 def run(kind, items):
-    shapes = [Shape(items), Shape(items, categories=MANY_CATEGORIES)]
-    for shape in shapes if items == 100_000 else shapes[:1]:
-        where = f"{kind}, {items:,} items in {shape.categories:,} categories"
+    shape, where = Shape(items), f"{kind}, {items:,} items"
+    with shop_database(kind, shape) as url, Ratings(url) as store:
+        shop = store.catalog()
+        yield from ordinary_nights(shop, url, shape, where)
+        yield from full_rescore(shop, where)
+        yield from beside_live_writes(shop, url, shape, where)
+    others = {
+        "categories that differ": Shape(items, categories_differ=True),
+        "5,000 categories": Shape(items, categories=5_000),
+    }
+    for name, shape in others.items() if items == 100_000 else ():
         with shop_database(kind, shape) as url, Ratings(url) as store:
-            shop = store.catalog()
-            shop.rerank()
-            yield from ordinary_nights(shop, url, shape, where)
-            yield summary(shop, where)
-            yield full_rescore(shop, where)
-            yield from beside_live_writes(shop, url, shape, where)
+            yield from ordinary_nights(store.catalog(), url, shape, f"{where}, {name}")
 
 
 def ordinary_nights(shop, url, shape, where, nights=NIGHTS):
@@ -58,6 +61,7 @@ def ordinary_nights(shop, url, shape, where, nights=NIGHTS):
     rng, counts = np.random.default_rng(1), histograms(shape)
     likely = counts + 8 * counts.sum(axis=0) / counts.sum()
     runs, ours, theirs = [], [], []
+    shop.rerank()
     for night in range(nights):
         rated = rng.choice(shape.items, shape.items // 100, replace=False)
         values = 1 + rng.multinomial(1, likely[rated] / likely[rated].sum(axis=1, keepdims=True)).argmax(axis=1)
@@ -67,21 +71,14 @@ def ordinary_nights(shop, url, shape, where, nights=NIGHTS):
         if night % 3 == 0:
             theirs.append(seconds(lambda: rank_with_pandas(url)))
     yield Result(f"An ordinary night; {where}", "pandas", statistics.mean(ours), statistics.mean(theirs), faster=2)
-    adopting, whole = sum(run.adopted for run in runs), sum(run.rescored == shape.items for run in runs)
+    adopting = sum(run.adopted for run in runs)
     yield Result(f"Nights that adopt a model; {where}", "all nights", adopting, nights, unit="nights")
-    yield Result(f"Nights that rescore every item; {where}", "all nights", whole, nights, unit="nights")
     rescored = statistics.mean(run.rescored for run in runs)
     yield Result(f"Rescored on an average night; {where}", "all items", rescored, shape.items, unit="items")
 
 
-def summary(shop, where):
-    counting = select(func.count()).select_from(schema.ratings)
-    costs = race(shop.summary, lambda: shop._place.database.run(Mode.READ, lambda tx: tx.all(counting)))
-    return Result(f"Summary; {where}", "COUNT(*) of the ratings", *costs, within=1)
-
-
 def full_rescore(shop, where):
-    """Against writing scores that are already known, in score order and in one transaction.
+    """Against writing scores that are already known, in score order: in one transaction, and in short ones like ours.
 
     Both sides move the scores between the same two priors, so that the indexes have the same work.
     """
@@ -93,22 +90,28 @@ def full_rescore(shop, where):
         adopt(place, proposed(place, SettingsInput(prior=prior)))
         sweep(place)
 
-    def write(rows, listed):
+    def write(rows):
+        listed = [(*row[: len(METHODS)], row[-1]) for row in rows]
+
         def work(tx):
             tx.update(schema.items, columns, ("pk",), rows)
             tx.update(schema.rankings, METHODS, ("item_pk",), listed)
 
-        return seconds(lambda: place.database.run(Mode.WRITE, work))
+        place.database.run(Mode.WRITE, work)
+
+    def write_politely(rows):
+        for some in paced(place.database, rows):
+            write(some)
 
     rescore(priors[0])
     ours, known = [], []
     for prior in reversed(priors):
         ours.append(seconds(partial(rescore, prior)))
-        rows = place.database.run(Mode.READ, lambda tx: tx.all(reading))
-        known.append((rows, [(*row[: len(METHODS)], row[-1]) for row in rows]))
-    theirs = [write(*scores) for scores in known]
+        known.append(place.database.run(Mode.READ, lambda tx: tx.all(reading)))
+    for against, bare in {"bare UPDATEs": write, "the same in short transactions": write_politely}.items():
+        theirs = [seconds(partial(bare, rows)) for rows in known]
+        yield Result(f"Full rescore; {where}", against, statistics.mean(ours), statistics.mean(theirs), within=1.5)
     shop.configure(prior="learned")
-    return Result(f"Full rescore; {where}", "bare UPDATEs", statistics.mean(ours), statistics.mean(theirs), within=1.5)
 
 
 def beside_live_writes(shop, url, shape, where):

@@ -36,7 +36,7 @@ class Shape:
     """A shop with `per_item` ratings an item on average, over two years.
 
     Without `history` the ratings are stored as counts, which loads much faster and ranks the same.
-    `tied` gives every item one top rating.
+    `tied` gives every item one top rating. With `categories_differ`, their true averages scatter by 0.15 stars.
     """
 
     items: int
@@ -47,6 +47,7 @@ class Shape:
     unrated_share: float = 0.0
     tied: bool = False
     history: bool = True
+    categories_differ: bool = False
     seed: int = 0
 
 
@@ -67,6 +68,10 @@ def histograms(shape):
     sizes = 1 + np.rint(spread * (shape.per_item - 1) / spread.mean()).astype(np.int64)
     sizes[rng.random(shape.items) < shape.unrated_share] = 0
     typical = np.interp(np.linspace(0, 4, levels), range(5), [0.07, 0.05, 0.1, 0.23, 0.55])
+    if shape.categories_differ:
+        shapes = rng.dirichlet(60 * typical / typical.sum(), shape.categories)[categories_of(shape)[:, 0]]
+        shares = rng.gamma(8 * shapes)
+        return rng.multinomial(sizes, shares / shares.sum(axis=1, keepdims=True))
     return rng.multinomial(sizes, rng.dirichlet(8 * typical / typical.sum(), shape.items))
 
 

@@ -3,7 +3,7 @@
 Each item records the model that scored it, so a sweep can stop anywhere and any later one finishes its work.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import repeat
 
 from sqlalchemy import bindparam, false, select, true, update
@@ -18,9 +18,12 @@ from ratings.errors import Refused
 from ratings.operations.ledger import Ledger, update_items
 from ratings.operations.models import load_model, store_model
 from ratings.operations.pacing import paced
-from ratings.operations.place import CatalogState, Place, reads, writes, writes_alone
+from ratings.operations.place import CatalogState, Place, reads, reads_snapshot, writes, writes_alone
 from ratings.operations.presenting import WITH_FAMILY, family
 from ratings.operations.recounting import move_to
+from ratings.operations.states import STATES, ItemState, state_of
+
+MUCH_RATED = 200
 
 _OURS = items.c.catalog_pk == bindparam("catalog")
 _THE_CATALOG = update(catalogs).where(catalogs.c.pk == bindparam("catalog"))
@@ -38,6 +41,7 @@ _LOCK_RATED = (
     .order_by(items.c.pk)
     .with_for_update()
 )
+_MUCH_RATED = STATES.where(among(items.c.pk), items.c.ratings >= MUCH_RATED)
 _MODELS = select(models.c.pk).where(models.c.catalog_pk == bindparam("catalog"), models.c.number <= bindparam("last"))
 _ANY_HISTORY = [
     select(items.c.pk).join_from(items, table, table.c.item_pk == items.c.pk).where(_OURS).limit(1)
@@ -56,7 +60,7 @@ def adopt(tx: Transaction, catalog: CatalogState, model: Model) -> bool:
     store_model(tx, catalog.pk, model)
     tx.run(_ADOPT, catalog=catalog.pk, model=model.pk)
     if new_scale:  # no item may be left for a write on the old scale
-        _rescore(tx, load_model(tx, model.pk), tx.values(_ALL, catalog=catalog.pk))
+        _rescore(tx, load_model(tx, model.pk), tx.values(_ALL, catalog=catalog.pk), {})
     return True
 
 
@@ -77,8 +81,9 @@ def sweep(place: Place, progress: Progress = quietly, *, popularity: bool = Fals
     while True:
         catalog, behind = _items_behind(place, popularity)
         total = rescored + len(behind)
+        reweighs = bool(behind) and _reweighs(place)
         for pks in paced(place.database, behind):
-            _rescore_some(place, pks)
+            _rescore_some(place, pks, _moved_ahead(place, pks) if reweighs else {})
             rescored += len(pks)
             progress("Rescoring", rescored, total)
         if not (catalog.rescoring or behind) or _finish(place, catalog.model.pk):
@@ -113,10 +118,24 @@ def _changed_priors(old: Model, new: Model) -> list[str]:
     return [name for name in before.keys() | after.keys() if before.get(name) != after.get(name)]
 
 
+@reads
+def _reweighs(tx: Transaction, catalog: CatalogState) -> bool:
+    """Whether some items may need their whole history read."""
+    return not all(catalog.model.weighting.follows(old.weighting) for old in _stored_models(tx, catalog))
+
+
+@reads_snapshot
+def _moved_ahead(tx: Transaction, catalog: CatalogState, pks: Sequence[int]) -> dict[int, ItemState]:
+    """The much-rated items as they will be under the current model, worked out while no lock is held."""
+    states = [state_of(tx, row) for row in tx.all(_MUCH_RATED, among=pks)]
+    move_to(tx, states, catalog.model)
+    return {state.pk: state for state in states}
+
+
 @writes
-def _rescore_some(tx: Transaction, catalog: CatalogState, pks: Sequence[int]) -> None:
+def _rescore_some(tx: Transaction, catalog: CatalogState, pks: Sequence[int], ahead: Mapping[int, ItemState]) -> None:
     done = _rescore_from_counts(tx, catalog.model, pks) if catalog.model.weighting.plain else set()
-    _rescore(tx, catalog.model, [pk for pk in pks if pk not in done])
+    _rescore(tx, catalog.model, [pk for pk in pks if pk not in done], ahead)
 
 
 def _rescore_from_counts(tx: Transaction, model: Model, pks: Sequence[int]) -> set[int]:
@@ -141,9 +160,13 @@ def _rescore_from_counts(tx: Transaction, model: Model, pks: Sequence[int]) -> s
     return set(found)
 
 
-def _rescore(tx: Transaction, model: Model, pks: Sequence[int]) -> None:
+def _rescore(tx: Transaction, model: Model, pks: Sequence[int], ahead: Mapping[int, ItemState]) -> None:
     ledger = Ledger(tx)
-    move_to(tx, [state for state in ledger.lock_pks(pks) if state.model.number <= model.number], model)
+    states = [state for state in ledger.lock_pks(pks) if state.model.number <= model.number]
+    for state in states:
+        if (moved := ahead.get(state.pk)) and (moved.revision, moved.model.pk) == (state.revision, model.pk):
+            state.tally, state.model = moved.tally, model
+    move_to(tx, states, model)
     ledger.save()
 
 

@@ -6,8 +6,10 @@ from dataclasses import replace
 import pytest
 
 from ratings import Refused
+from ratings.operations import rescoring
 from ratings.operations.lookup import families_of
-from ratings.operations.recounting import move_to
+from ratings.operations.recounting import move_to, recount
+from ratings.operations.rescoring import MUCH_RATED
 from tests.operations.calendar import DAY
 from tests.operations.driving import model_of, rate_all, scores
 
@@ -116,3 +118,29 @@ def test_between_runs_a_lowest_rating_never_raises_a_score_and_a_highest_never_l
         lowered = scores(rate_all(shop, item, [1] * 20, verified=False)[0])
         raised = scores(shop.rate(item, 5, id="high"))
         assert all(b >= low <= r for b, low, r in zip(before, lowered, raised, strict=True))
+
+
+@pytest.mark.parametrize("written_meanwhile", [False, True])
+def test_a_much_rated_items_history_is_read_under_its_lock_only_if_it_was_just_written(
+    shop, monkeypatch, written_meanwhile
+):
+    stock(shop)
+    shop.rate_many({"item": "hit", "id": n, "value": 1 + n % 5, "at": 1.7e9 - n * DAY} for n in range(MUCH_RATED))
+    moved_ahead, recounted = rescoring._moved_ahead, []
+
+    def overtaken(place, pks):
+        ahead = moved_ahead(place, pks)
+        if written_meanwhile:
+            shop.rate("hit", 1, id="late")
+        return ahead
+
+    def noted(tx, members):
+        recounted.extend(state.id for state in members.values())
+        recount(tx, members)
+
+    monkeypatch.setattr(rescoring, "_moved_ahead", overtaken)
+    monkeypatch.setattr("ratings.operations.recounting.recount", noted)
+    shop.configure(half_life_days=400)
+    assert recounted.count("hit") == 1 + written_meanwhile
+    assert shop.item("hit").ratings == MUCH_RATED + written_meanwhile
+    assert shop.verify().ok
