@@ -47,6 +47,11 @@ class Transaction:
         if rows:
             self.backend.insert(self.cursor, table, columns, rows, skip_existing=skip_existing)
 
+    def insert_columns(self, table: Table, columns: tuple[str, ...], values: Sequence[Sequence[Any]]) -> None:
+        """`insert` for rows that are held as a sequence of values for each column."""
+        if values[0]:
+            self.backend.insert_columns(self.cursor, table, columns, values, skip_existing=False)
+
     def update(self, table: Table, columns: tuple[str, ...], by: tuple[str, ...], rows: Sequence[Row]) -> None:
         """Each row holds the new values of `columns`, then the values of `by` that find its place."""
         if rows:

@@ -1,6 +1,6 @@
 """Comparing a file with what is stored, some whole items at a time."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -54,7 +54,7 @@ def _step(reading: Reading, options: ImportOptions) -> Step:
 
 def _by_items(
     place: Place, contents: Contents[Any], wanted: Mask, sizes: Mapping[str, int]
-) -> Iterator[tuple[list[str], list[Any]]]:
+) -> Iterator[tuple[list[str], Sequence[Any]]]:
     """The items of `sizes`, which gives their stored ratings, in batches with the entries of their wanted rows."""
     rows = by_item(wanted & (contents.item_of >= 0), contents.item_of)
     ends = np.cumsum(np.bincount(contents.item_of[rows], minlength=len(contents.ids))).tolist()

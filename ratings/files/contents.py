@@ -1,6 +1,6 @@
 """A checked file, ready to be written."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
@@ -28,7 +28,7 @@ class Contents(Generic[Entry]):
     ids: list[str]
     item_of: Codes
     rows: Rows
-    entries: Callable[[Rows], list[Entry]]
+    entries: Callable[[Rows], Sequence[Entry]]
     histograms: NDArray[np.int64]
     descriptions: dict[str, Description]
     sources: list[str] = field(default_factory=list)

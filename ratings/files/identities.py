@@ -1,15 +1,13 @@
 """Which rows are the same rating, so that none counts twice and none is lost."""
 
 from dataclasses import dataclass
-from functools import partial
 from hashlib import blake2b
-from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ratings.domain import times
-from ratings.domain.entries import RatingEntry
+from ratings.domain.entries import RatingColumns
 from ratings.domain.scale import Scale
 from ratings.errors import Invalid
 from ratings.files.account import Account, Codes, Instants, Mask, Rows
@@ -24,8 +22,6 @@ from ratings.operations.versions import BY_ID, BY_RATER, BY_ROW
 
 DUPLICATE = "duplicate of another row"
 SUPERSEDED = "replaced by a later row"
-
-_entry = partial(tuple.__new__, RatingEntry)
 
 
 @dataclass(frozen=True)
@@ -45,23 +41,23 @@ class Reviews:
     verified: Mask
     numbers: Codes
 
-    def entries(self, rows: Rows) -> list[RatingEntry]:
-        levels, at, raters = self.levels[rows].tolist(), self.at[rows], self.raters.at(rows)
-        numbers = self.numbers[rows]
-        keys = map(_row_key, numbers.tolist(), raters, levels, at.tolist()) if (numbers >= 0).any() else repeat(None)
-        columns = (
-            map(self.items.ids.__getitem__, self.items.of[rows].tolist()),
-            map((*self.scale.values, None).__getitem__, levels),
-            self.ids.at(rows),
-            raters,
-            _or_none(at),
-            _or_none(self.updated_at[rows]),
-            self.published[rows].tolist(),
-            self.verified[rows].tolist(),
-            map(self.sources.__getitem__, self.source_of[rows].tolist()),
-            keys,
+    def entries(self, rows: Rows) -> RatingColumns:
+        levels, at, raters, numbers = self.levels[rows], self.at[rows], self.raters.at(rows), self.numbers[rows]
+        keys: list[str | None] = [None] * len(rows)
+        if (numbers >= 0).any():
+            keys = list(map(_row_key, numbers.tolist(), raters, levels.tolist(), at.tolist()))
+        return RatingColumns(
+            item=self.items.names[self.items.of[rows]].tolist(),
+            value=np.array([*self.scale.values, None])[levels].tolist(),
+            id=self.ids.at(rows),
+            rater=raters,
+            at=_or_none(at),
+            updated_at=_or_none(self.updated_at[rows]),
+            published=self.published[rows].tolist(),
+            verified=self.verified[rows].tolist(),
+            source=np.array(self.sources, object)[self.source_of[rows]].tolist(),
+            row=keys,
         )
-        return list(map(_entry, zip(*columns, strict=False)))
 
     def differ(self, rows: Rows, others: Rows) -> Mask:
         parts = (self.levels, self.at, self.updated_at, self.published, self.verified, self.raters.hashes)
@@ -70,8 +66,10 @@ class Reviews:
 
 
 def _or_none(instants: Instants) -> list[int | None]:
-    found: list[int | None] = instants.tolist()
-    return found if (instants != UNDATED).all() else [None if at == UNDATED else at for at in found]
+    found, dated = np.full(len(instants), None), instants != UNDATED
+    found[dated] = instants[dated]
+    listed: list[int | None] = found.tolist()
+    return listed
 
 
 def _row_key(number: int, rater: str | None, level: int, at: int) -> str | None:

@@ -5,13 +5,15 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import compress
+from operator import not_
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ratings.domain import times
-from ratings.domain.entries import ItemEntry
+from ratings.domain.entries import ItemEntry, RatingColumns
 from ratings.domain.progress import Progress, quietly
 from ratings.domain.scale import Scale
 from ratings.domain.settings import Settings
@@ -161,7 +163,7 @@ def _write(place: Place, reading: Reading, progress: Progress) -> Counter[str]:
         if reading.kind == "ratings":
             results = imports.write_ratings(place, entries, items)
             # An unpublished row is news only if it takes a rating out, or comes too late to.
-            withheld = (result for result, entry in zip(results, entries, strict=True) if not entry.published)
+            withheld = compress(results, map(not_, RatingColumns.of(entries).published))
             idle = Counter(result for result in withheld if result in ("added", "unchanged"))
             outcomes.subtract(idle)
             outcomes[UNPUBLISHED] += idle.total()
@@ -197,11 +199,8 @@ def _links_variants(contents: Contents[Any]) -> bool:
 def _describe(place: Place, reading: Reading, progress: Progress) -> Counter[str]:
     """Variants leave their old parents before any are linked, so that no step on the way nests them."""
     contents, outcomes = reading.contents, Counter[str]()
-    entries = (
-        contents.entries(contents.rows)
-        if reading.kind == "items"
-        else list(map(ItemEntry._make, contents.descriptions.items()))
-    )
+    is_list = reading.kind == "items"
+    entries = list(contents.entries(contents.rows) if is_list else map(ItemEntry._make, contents.descriptions.items()))
     stored = imports.parents(place) if _links_variants(contents) else {}
     moving = {
         entry.id for entry in entries if entry.changes.get("parent", stored.get(entry.id)) != stored.get(entry.id)

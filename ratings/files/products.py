@@ -5,9 +5,11 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ratings.domain import fields, limits
 from ratings.domain.entries import DEFAULT_SOURCE, Description, ItemEntry
@@ -35,6 +37,11 @@ class Items:
 
     ids: list[str]
     of: Codes
+
+    @cached_property
+    def names(self) -> NDArray[np.object_]:
+        """`ids` as an array, to look up many at once."""
+        return np.array(self.ids, object)
 
 
 def read_items(layout: Layout, needed: Mask) -> Items:

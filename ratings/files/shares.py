@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +34,11 @@ def refuse_shares(layout: Layout, columns: Sequence[Column], groups: Codes | Non
     """Refuse columns whose cells add up to a whole in nearly every row, or else in nearly every group of rows."""
     rows = layout.table.account.open
     figures = np.column_stack([_figures(column)[rows] for column in columns])
-    parts = [figures.sum(axis=1), (figures % 1 > 0).any(axis=1), np.full(len(figures), len(columns))]
+    parts: list[Any] = [
+        figures.sum(axis=1),
+        (figures % 1 > 0).any(axis=1),
+        np.full(len(figures), len(columns)),
+    ]
     sums, fractional, sizes = parts if groups is None else [np.bincount(groups[rows], part) for part in parts]
     rated = sums > 0
     if not rated.any():

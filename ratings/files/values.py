@@ -99,9 +99,9 @@ class Texts:
         return present
 
     def at(self, rows: Rows) -> list[str | None]:
-        if not self.hashes[rows].any():
-            return [None] * len(rows)
-        return [text or None for text in self.strings[rows].tolist()]
+        present = self.hashes[rows] != 0
+        texts: list[str | None] = self.strings[rows].tolist() if present.any() else [None] * len(rows)
+        return texts if present.all() else [text or None for text in texts]
 
     def fill(self, column: Column, read: Callable[[str], str | None], account: Account, nobody: str = "") -> None:
         """Give the rows that are still blank their cell of this column. `nobody` is a cell that means a blank."""

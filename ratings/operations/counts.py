@@ -1,6 +1,7 @@
 """The write path of counts: an item's running totals at an outside source."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from sqlalchemy import select
@@ -9,7 +10,7 @@ from ratings.db.schema import counts
 from ratings.db.statements import among, to_json
 from ratings.db.transaction import Transaction
 from ratings.domain import limits, times
-from ratings.domain.entries import CountsEntry
+from ratings.domain.entries import CountsEntry, check_each
 from ratings.domain.results import Outcome, WrittenItem
 from ratings.domain.scale import Scale
 from ratings.errors import Invalid, TooLarge
@@ -18,7 +19,7 @@ from ratings.operations.place import CatalogState, writes
 from ratings.operations.presenting import written_items
 from ratings.operations.recounting import held_members, recount_reported
 from ratings.operations.states import ItemState
-from ratings.operations.versions import winning_version
+from ratings.operations.versions import is_resent, winning_version
 
 
 class Report(NamedTuple):
@@ -50,7 +51,7 @@ def record_counts(
     ledger: Ledger, catalog: CatalogState, entries: Sequence[CountsEntry], *, imported: bool
 ) -> tuple[list[ItemState], list[Outcome]]:
     """Store the counts in order and move the tallies, giving each entry's item and outcome. The caller saves."""
-    histograms = _histograms(entries, catalog.model.scale)
+    histograms = check_each(partial(_histogram, catalog.model.scale), entries)
     found = ledger.lock_ids(catalog, {entry.item for entry in entries}, create=True)
     states = [found[entry.item] for entry in entries]
     keys = {(state.pk, entry.source) for state, entry in zip(states, entries, strict=True) if not state.is_new}
@@ -69,19 +70,13 @@ def record_counts(
     return states, outcomes
 
 
-def _histograms(entries: Sequence[CountsEntry], scale: Scale) -> list[str]:
-    histograms: list[str] = []
-    try:
-        for entry in entries:
-            by_level = {scale.level(value, "counts"): number for value, number in entry.counts.items()}
-            if len(by_level) < len(entry.counts):
-                raise Invalid("counts names one level twice", "counts")
-            if sum(by_level.values()) > limits.COUNT:
-                raise TooLarge(f"counts may add up to at most {limits.COUNT:,}", "counts")
-            histograms.append(to_json([by_level.get(level, 0) for level in range(len(scale.values))]))
-    except Invalid as error:
-        raise error.at(len(histograms), len(entries)) from None
-    return histograms
+def _histogram(scale: Scale, entry: CountsEntry) -> str:
+    by_level = {scale.level(value, "counts"): number for value, number in entry.counts.items()}
+    if len(by_level) < len(entry.counts):
+        raise Invalid("counts names one level twice", "counts")
+    if sum(by_level.values()) > limits.COUNT:
+        raise TooLarge(f"counts may add up to at most {limits.COUNT:,}", "counts")
+    return to_json([by_level.get(level, 0) for level in range(len(scale.values))])
 
 
 class _Reports:
@@ -101,7 +96,7 @@ class _Reports:
             return "added"
         at = winning_version(sent, new.imported, old.at, old.imported, new.arrived_at)
         same = (new.counts, new.average) == (old.counts, old.average)
-        repeats = same and (sent == old.at or (sent is None and new.imported))
+        repeats = same and is_resent(sent, new.imported, old.at)
         if at is None or (repeats and old.imported == new.imported):
             if sent is not None and sent < old.at:
                 self._put_late(new._replace(latest=False))

@@ -19,7 +19,7 @@ from ratings.domain.fields import shown
 from ratings.errors import Refused
 from ratings.operations.matching import item_pks, keys_of, latest_versions
 from ratings.operations.place import CatalogState, reads
-from ratings.operations.raters import hash_raters
+from ratings.operations.raters import hashes_of
 from ratings.operations.versions import BY_ID, BY_RATER, BY_ROW, Dated, Version
 
 _KNOWN_BY = {BY_ID: "with review ids", BY_RATER: "with raters but no review ids", BY_ROW: "without ids or raters"}
@@ -60,12 +60,13 @@ def refuse_doubles(tx: Transaction, catalog: CatalogState, entries: Sequence[Rat
             for day in ("any", None if version.dated != Dated.SENT else version.at // times.DAY):
                 for rater in ("any", version.rater):
                     alike[version.item_pk, version.source, version.level, version.ref[0], day, rater].append(version)
-    hashes = hash_raters({entry.rater for entry in new if entry.rater}, catalog.salt) if alike else {}
-    for entry in new if alike else ():
+    if not alike:
+        return
+    for entry, own in zip(new, hashes_of([entry.rater for entry in new], catalog.salt), strict=True):
         kind = BY_ID if entry.id else BY_RATER if entry.rater else BY_ROW
         place = (pks[entry.item], entry.source, catalog.model.scale.level(entry.value))
         days = ["any"] if entry.at is None else [None, *(entry.at // times.DAY + shift for shift in (-1, 0, 1))]
-        raters = [hashes[entry.rater], None] if entry.rater else ["any"]
+        raters = [own, None] if own else ["any"]
         for other, day, rater in product(_KNOWN_BY.keys() - {kind}, days, raters):
             if any(_same_time(entry, version) for version in alike.get((*place, other, day, rater), ())):
                 raise Refused(

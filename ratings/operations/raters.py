@@ -16,6 +16,7 @@ from ratings.db.statements import among, through
 from ratings.db.transaction import Transaction
 
 ITEMS_PER_BLOCK = 1024
+FEW_ERASURES = 500
 
 through_raters = partial(through, "ratings_ratings_by_rater", ratings)
 RATER_ON_ITEM = among(ratings.c.rater, ratings.c.block, ratings.c.item_pk)
@@ -24,26 +25,32 @@ RATER_ON_ITEM = among(ratings.c.rater, ratings.c.block, ratings.c.item_pk)
 _LAST_ITEM = select(func.max(items.c.pk))
 _RATED = through_raters(select(ratings.c.item_pk).where(among(ratings.c.block), ratings.c.rater == bindparam("rater")))
 _ERASED = select(erasures.c.rater, erasures.c.at).where(among(erasures.c.rater))
+_SOME_ERASED = select(erasures.c.rater, erasures.c.at).limit(FEW_ERASURES)
 _FORGET = delete(erasures).where(among(erasures.c.rater))
 
 
-def hash_raters(raters: Iterable[str], salt: bytes) -> dict[str, str]:
+def hashes_of(raters: Iterable[str | None], salt: bytes) -> list[str | None]:
     """Each rater's hash: 120 bits, as 20 characters."""
-    keyed = blake2b(key=salt, person=b"rater", digest_size=15)
-    hashes = {}
+    fresh = blake2b(key=salt, person=b"rater", digest_size=15).copy
+    hashes = []
     for rater in raters:
-        hasher = keyed.copy()
-        hasher.update(rater.encode())
-        hashes[rater] = b2a_base64(hasher.digest(), newline=False).decode()
+        if rater is not None:
+            hasher = fresh()
+            hasher.update(rater.encode())
+            rater = b2a_base64(hasher.digest(), newline=False).decode()
+        hashes.append(rater)
     return hashes
 
 
 def hash_rater(rater: str, salt: bytes) -> str:
-    return hash_raters([rater], salt)[rater]
+    return hashes_of([rater], salt)[0] or ""
 
 
 def erased_at(tx: Transaction, hashes: Collection[str]) -> dict[str, int]:
-    return dict(tx.all(_ERASED, among=list(hashes)))
+    """When those of the raters were erased who have been. A short table is read whole, and not asked for each."""
+    if len(hashes) > FEW_ERASURES and len(erased := dict(tx.all(_SOME_ERASED))) < FEW_ERASURES:
+        return {rater: erased[rater] for rater in erased.keys() & hashes} if erased else {}
+    return dict(tx.all(_ERASED, among=list(set(hashes))))
 
 
 def on_item(rater: str, item_pk: int) -> tuple[str, int, int]:
@@ -64,7 +71,7 @@ def hold_erasures(tx: Transaction, hashes: Collection[str]) -> dict[str, int]:
     """
     erased = erased_at(tx, hashes)
     if hashes and tx.backend.is_cluster(tx.cursor):
-        raters = sorted(hashes)
+        raters = sorted(set(hashes))
         tx.insert(erasures, ("rater", "at"), [(rater, 0) for rater in raters], skip_existing=True)
         tx.run(_FORGET, among=raters)
         tx.insert(erasures, ("rater", "at"), sorted(erased.items()))

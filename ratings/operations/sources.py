@@ -7,13 +7,12 @@ from sqlalchemy import bindparam, delete, select
 from ratings.db.schema import imports
 from ratings.db.statements import among
 from ratings.db.transaction import Transaction
-from ratings.domain.entries import RatingEntry
+from ratings.domain.entries import RatingColumns, RatingEntry
 from ratings.domain.fields import shown
 from ratings.errors import Refused
 from ratings.operations.matching import item_pks, latest_versions
 from ratings.operations.place import CatalogState, reads, writes
-from ratings.operations.versions import BY_ROW
-from ratings.operations.writing import own_ref
+from ratings.operations.versions import BY_ROW, own_refs
 
 _REPLACING = "replacing"  # equals no fingerprint, so only another --replace can follow one that was cut short
 
@@ -31,7 +30,8 @@ def check_sources(tx: Transaction, catalog: CatalogState, fingerprints: Mapping[
 @reads
 def has_other_rows(tx: Transaction, catalog: CatalogState, item: str, entries: Sequence[RatingEntry]) -> bool:
     """Whether the item has ratings without id or rater from these entries' sources, and not exactly these."""
-    sent = {(entry.source, own_ref(entry)) for entry in entries if entry.id is None and entry.rater is None}
+    batch = RatingColumns.of(entries)
+    sent = {(s, ref) for s, ref in zip(batch.source, own_refs(batch), strict=True) if ref and ref.startswith(BY_ROW)}
     latest = latest_versions(tx, item_pks(tx, catalog, [item]).values(), sorted({source for source, _ in sent}))
     stored = {(v.source, v.ref) for v in latest if v.ref.startswith(BY_ROW) and v.dropped_at is None}
     return bool(stored) and stored != sent

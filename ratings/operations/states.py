@@ -76,7 +76,7 @@ class ItemState:
         return self.tally.evidence(self.model.weighting, self.model.levels)
 
     def count(self, source: str, level: int, at: int, verified: bool, change: int) -> None:
-        """Add one rating (change = 1) or take it away (change = −1)."""
+        """Add `change` such ratings, or take them away if it is negative."""
         model = self.model
         self.tally.count(source, level, change, model.levels)
         if not model.weighting.plain:

@@ -27,7 +27,7 @@ def read(content, **given):
 
 def entries(content, **options):
     contents = read(content, **options).contents
-    return contents.entries(contents.rows)
+    return list(contents.entries(contents.rows))
 
 
 def counts(content, **options):

@@ -44,6 +44,7 @@ class Backend(ABC):
     extra: ClassVar[str]  # the package extra that installs the driver
     mark: ClassVar[str] = "%s"
     named_mark: ClassVar[str] = "%({})s"
+    insert_verb: ClassVar[str] = "INSERT"
     update_verb: ClassVar[str] = "UPDATE"
     one_writer: ClassVar[bool] = False  # whether one write keeps all others waiting
     sees_stale_rows: ClassVar[bool] = False  # whether a host's transaction can lock rows newer than it reads
@@ -147,12 +148,24 @@ class Backend(ABC):
     ) -> None:
         key = ("insert", table, columns, skip_existing)
         if key not in self._bulk_sql:
-            marks = [self.mark] * len(columns)
-            ending = self.skip_existing(columns) if skip_existing else ""
-            self._bulk_sql[key] = (
-                f"INSERT INTO {table.name} ({self.names(columns)}) VALUES ({', '.join(marks)}) {ending}"
-            )
+            values = f"VALUES ({', '.join([self.mark] * len(columns))})"
+            self._bulk_sql[key] = self.insert_sql(table, columns, values, skip_existing=skip_existing)
         self._run_each(cursor, self._bulk_sql[key], rows)
+
+    def insert_columns(
+        self,
+        cursor: Cursor,
+        table: Table,
+        columns: tuple[str, ...],
+        values: Sequence[Sequence[Any]],
+        *,
+        skip_existing: bool,
+    ) -> None:
+        self.insert(cursor, table, columns, list(zip(*values, strict=True)), skip_existing=skip_existing)
+
+    def insert_sql(self, table: Table, columns: tuple[str, ...], rows: str, *, skip_existing: bool) -> str:
+        ending = self.skip_existing(columns) if skip_existing else ""
+        return f"{self.insert_verb} INTO {table.name} ({self.names(columns)}) {rows} {ending}"
 
     def update(
         self, cursor: Cursor, table: Table, columns: tuple[str, ...], by: tuple[str, ...], rows: Sequence[Row]

@@ -105,16 +105,15 @@ class PostgreSQL(Backend):
         *,
         skip_existing: bool,
     ) -> None:
-        target = f"{table.name} ({self.names(columns)})" if len(rows) > 1 else ""
         if len(rows) == 1:
             super().insert(cursor, table, columns, rows, skip_existing=skip_existing)
         elif len(rows) >= COPY_FROM_ROWS and not skip_existing and hasattr(cursor, "copy"):
-            with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+            with cursor.copy(f"COPY {table.name} ({self.names(columns)}) FROM STDIN") as copy:
                 for row in rows:
                     copy.write_row(row)
         else:
-            ending = self.skip_existing(columns) if skip_existing else ""
-            cursor.execute(f"INSERT INTO {target} {self._select(table, columns)} {ending}", (to_json(_plain(rows)),))
+            sql = self.insert_sql(table, columns, self._select(table, columns), skip_existing=skip_existing)
+            cursor.execute(sql, (to_json(_plain(rows)),))
 
     def update(
         self, cursor: Cursor, table: Table, columns: tuple[str, ...], by: tuple[str, ...], rows: Sequence[Row]

@@ -4,7 +4,6 @@ import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
 from operator import countOf, itemgetter
 from typing import Any
 
@@ -36,6 +35,7 @@ class SQLite(Backend):
     named_mark = ":{}"
     # Without OR FAIL, a statement that writes several rows first copies each page that it touches, to be able to
     # undo just itself. After any failure we roll back the whole transaction.
+    insert_verb = "INSERT OR FAIL"
     update_verb = "UPDATE OR FAIL"
     one_writer = True
 
@@ -91,18 +91,36 @@ class SQLite(Backend):
     def insert(
         self, cursor: Cursor, table: Table, columns: tuple[str, ...], rows: Sequence[Row], *, skip_existing: bool
     ) -> None:
-        """Many rows to a statement cost a third less."""
-        whole = len(rows) - len(rows) % MANY_ROWS
-        if whole:
-            marks, bound = self.bind(rows[:whole])
-            values = ", ".join([f"({', '.join(marks)})"] * MANY_ROWS)
-            ending = self.skip_existing(columns) if skip_existing else ""
+        if len(rows) < MANY_ROWS:
+            super().insert(cursor, table, columns, rows, skip_existing=skip_existing)
+        else:
+            self.insert_columns(cursor, table, columns, list(zip(*rows, strict=True)), skip_existing=skip_existing)
+
+    def insert_columns(
+        self,
+        cursor: Cursor,
+        table: Table,
+        columns: tuple[str, ...],
+        values: Sequence[Sequence[Any]],
+        *,
+        skip_existing: bool,
+    ) -> None:
+        """Binding costs as much as storing. So a statement takes many rows, and binds once what they have in common."""
+        size = len(values[0])
+        if whole := size - size % MANY_ROWS:
+            terms, shared, varying = _terms(values)
+            width, cells = len(varying), [None] * (size * len(varying))
+            for position, column in enumerate(varying):
+                cells[position::width] = column
+            marks = ", ".join([f"({', '.join('?' * width)})"] * MANY_ROWS)
+            rows = f"SELECT {', '.join(terms)} FROM (VALUES {marks}) WHERE true"
             cursor.executemany(
-                f"INSERT OR FAIL INTO {table.name} ({self.names(columns)}) VALUES {values} {ending}",
-                (tuple(chain.from_iterable(bound[at : at + MANY_ROWS])) for at in range(0, whole, MANY_ROWS)),
+                self.insert_sql(table, columns, rows, skip_existing=skip_existing),
+                (shared + cells[at * width : (at + MANY_ROWS) * width] for at in range(0, whole, MANY_ROWS)),
             )
-        if whole < len(rows):
-            super().insert(cursor, table, columns, rows[whole:], skip_existing=skip_existing)
+        if whole < size:
+            rest = [column[whole:] for column in values] if whole else values
+            super().insert_columns(cursor, table, columns, rest, skip_existing=skip_existing)
 
     def bind(self, rows: Sequence[Row]) -> tuple[tuple[str, ...], Sequence[Row]]:
         """The driver is slow to bind booleans and nulls, so one that all rows share is written out instead."""
@@ -134,6 +152,21 @@ class SQLite(Backend):
                 for position, part in enumerate(members[0])
             )
         return f"IN (SELECT {values} FROM json_each(:members))", {"members": to_json(members)}
+
+
+def _terms(values: Sequence[Sequence[Any]]) -> tuple[list[str], list[Any], list[Sequence[Any]]]:
+    """What to select for each column, the parameters among that, and the columns to select from: at least one."""
+    terms, shared, varying = [], [], [values[0]]
+    for column in values:
+        first = column[0]
+        if column is not values[0] and first == column[-1] and column.count(first) == len(column):
+            terms.append("?")
+            shared.append(first)
+            continue
+        if column not in varying:
+            varying.append(column)
+        terms.append(f"column{varying.index(column) + 1}")
+    return terms, shared, varying
 
 
 def in_memory(url: URL) -> bool:
