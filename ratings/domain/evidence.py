@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import mul
 
 Counts = list[int]
 
@@ -101,4 +102,4 @@ def added(parts: Sequence[Counts]) -> Counts:
 
 def average(counts: Sequence[int], values: Sequence[float], lacking: float = 0.0) -> float | None:
     total = sum(counts)
-    return sum(map(float.__mul__, values, counts), lacking) / total if total else None
+    return sum(map(mul, values, counts), lacking) / total if total else None

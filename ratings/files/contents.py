@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -36,6 +37,10 @@ class Contents(Generic[Entry]):
     fingerprints: dict[str, str] = field(default_factory=dict)
     published: Mask | bool = True
     known_by: frozenset[str] = frozenset()
+
+    @cached_property
+    def links_variants(self) -> bool:
+        return any("parent" in changes for changes in self.descriptions.values())
 
 
 def by_item(wanted: Mask, item_of: Codes) -> Rows:

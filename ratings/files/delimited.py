@@ -1,7 +1,7 @@
 """Text with separators: CSV, TSV and their relatives."""
 
 import csv
-import re
+import io
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import accumulate, islice
@@ -33,7 +33,7 @@ def lines_of(text: IO[str], size: int = _BATCH_CHARACTERS) -> list[str]:
     block = text.read(size) + (rest := text.readline(LONGEST_LINE))
     if len(rest) == LONGEST_LINE:
         raise TooLarge(f"a line is longer than {LONGEST_LINE:,} characters; is this a table?", "file")
-    return re.findall(".*\n|.+", block)
+    return io.StringIO(block, newline="\n").readlines()
 
 
 def _dialect(text: IO[str], options: ImportOptions) -> tuple[str, Header, int]:
@@ -89,7 +89,7 @@ def _cut(
     used = 0
     while used < len(lines):
         found: list[Row] = []
-        records = reader(map(lines.__getitem__, range(used, len(lines))), strict=True)
+        records = reader(map(lines.__getitem__, range(used, len(lines))) if used else lines, strict=True)
         try:
             found.extend(records)
             fault = ""

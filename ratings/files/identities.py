@@ -16,7 +16,7 @@ from ratings.files.dates import UNDATED
 from ratings.files.options import Repeats
 from ratings.files.products import Items
 from ratings.files.table import Column
-from ratings.files.values import Texts
+from ratings.files.texts import Texts
 from ratings.operations.matching import repeat_key
 from ratings.operations.versions import BY_ID, BY_RATER, BY_ROW
 
@@ -99,7 +99,7 @@ def _successions(reviews: Reviews, names: Texts, among: Mask) -> tuple[Rows, Row
     parts = (names.hashes, reviews.source_of, reviews.items.of)
     rows = rows[np.lexsort((versions.view(np.uint64), *(part[rows] for part in parts)))]  # undated is latest
     earlier, later = rows[:-1], rows[1:]
-    same = np.logical_and.reduce([part[earlier] == part[later] for part in (*parts, names.strings)])
+    same = np.logical_and.reduce([names.equal(earlier, later), *(part[earlier] == part[later] for part in parts[1:])])
     return earlier[same], later[same]
 
 

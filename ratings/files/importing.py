@@ -2,23 +2,19 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import compress
-from operator import not_
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ratings.domain import times
-from ratings.domain.entries import ItemEntry, RatingColumns
 from ratings.domain.progress import Progress, quietly
 from ratings.domain.scale import Scale
 from ratings.domain.settings import Settings
 from ratings.errors import NotFound, Refused
-from ratings.files.account import Rows
+from ratings.files.batches import write
 from ratings.files.comparing import drop_missing, refuse_doubles
 from ratings.files.contents import Contents
 from ratings.files.formats import read_table
@@ -31,15 +27,10 @@ from ratings.jobs import fitting
 from ratings.operations import imports, sources
 from ratings.operations.catalogs import create_catalog
 from ratings.operations.histograms import Histograms
-from ratings.operations.pacing import TRANSACTION_SECONDS, paced
 from ratings.operations.place import Place, current
 from ratings.operations.rescoring import adopt, sweep
 
-STALE = "a later version is stored"
 GROWTH_TO_REFIT = 1.1
-FIRST_LOAD_SECONDS = 0.8  # long transactions rewrite fewer pages, and an unused database has no writers to hold up
-_STEP_ROWS = 40  # batches are whole steps, which keeps them worth a transaction even on a slow connection
-_UNCUT_ROWS = 200
 
 
 def import_file(
@@ -76,7 +67,7 @@ def import_file(
     elif not is_tied and retied:
         sources.reset_sources(place, retied, None if options.replace else contents.fingerprints)
     foreseen = _fit_ahead(place, contents)
-    outcomes = _write(place, reading, progress)
+    outcomes = write(place, reading, progress)
     dropped = drop_missing(place, reading, options, made, progress) if options.replace else 0
     if options.replace and retied:
         sources.reset_sources(place, retied, contents.fingerprints)
@@ -147,80 +138,10 @@ def _preview(place: Place, reading: Reading, *, created: bool) -> ImportReport:
     )
 
 
-def _write(place: Place, reading: Reading, progress: Progress) -> Counter[str]:
-    """How many rows were added, changed and unchanged, and how many were skipped for each reason."""
-    contents, outcomes, done = reading.contents, Counter[str](), 0
-    descriptions = contents.descriptions
-    if reading.kind == "items" or _links_variants(contents):
-        described = _describe(place, reading, progress)
-        if reading.kind == "items":
-            return described
-        descriptions = {}
-    for rows in _batches(place, contents):
-        entries = contents.entries(rows)
-        ids = dict.fromkeys(entry.item for entry in entries) if descriptions else ()
-        items = [ItemEntry(item, descriptions.get(item, {})) for item in ids]
-        if reading.kind == "ratings":
-            results = imports.write_ratings(place, entries, items)
-            # An unpublished row is news only if it takes a rating out, or comes too late to.
-            withheld = compress(results, map(not_, RatingColumns.of(entries).published))
-            idle = Counter(result for result in withheld if result in ("added", "unchanged"))
-            outcomes.subtract(idle)
-            outcomes[UNPUBLISHED] += idle.total()
-        else:
-            results = imports.write_counts(place, entries, items)
-        outcomes.update(results)
-        done += len(rows)
-        progress("Writing", done, len(contents.rows))
-    outcomes[STALE] = outcomes.pop("stale", 0)
-    return outcomes
-
-
-def _batches(place: Place, contents: Contents[Any]) -> Iterator[Rows]:
-    """Runs of rows for one short transaction each. They end between items, which are then scored only once."""
-    item_of = contents.item_of[contents.rows]
-    marks = np.arange(0, len(item_of), _STEP_ROWS)
-    starts = np.searchsorted(item_of, item_of[marks])
-    cuts = [*np.unique(np.where(marks - starts > _UNCUT_ROWS, marks, starts)).tolist(), len(item_of)]
-    analyzed = 0
-    seconds = FIRST_LOAD_SECONDS if imports.is_unused(place) else TRANSACTION_SECONDS
-    for steps in paced(place.database, range(len(cuts) - 1), seconds):
-        start, end = cuts[steps[0]], cuts[steps[-1] + 1]
-        if start > 4 * analyzed:
-            analyzed = start
-            imports.analyze(place)
-        yield contents.rows[start:end]
-
-
-def _links_variants(contents: Contents[Any]) -> bool:
-    return any("parent" in changes for changes in contents.descriptions.values())
-
-
-def _describe(place: Place, reading: Reading, progress: Progress) -> Counter[str]:
-    """Variants leave their old parents before any are linked, so that no step on the way nests them."""
-    contents, outcomes = reading.contents, Counter[str]()
-    is_list = reading.kind == "items"
-    entries = list(contents.entries(contents.rows) if is_list else map(ItemEntry._make, contents.descriptions.items()))
-    stored = imports.parents(place) if _links_variants(contents) else {}
-    moving = {
-        entry.id for entry in entries if entry.changes.get("parent", stored.get(entry.id)) != stored.get(entry.id)
-    } & stored.keys()
-    for ids in paced(place.database, sorted(moving)):
-        imports.write_items(place, [ItemEntry(item, {"parent": None}) for item in ids])
-    entries.sort(key=lambda entry: entry.changes.get("parent") is not None)  # a parent is added by its own row
-    for batch in paced(place.database, entries):
-        results = imports.write_items(place, batch)
-        outcomes.update(
-            "changed" if entry.id in moving else result for entry, result in zip(batch, results, strict=True)
-        )
-        progress("Describing items", outcomes.total(), len(entries))
-    return outcomes
-
-
 def _fit_ahead(place: Place, contents: Contents[Any]) -> bool:
     """Fit an empty catalog's prior to the file, which spares scoring every item a second time."""
     model, rated = current(place).model, contents.histograms.any(axis=1)
-    if model.settings.prior != "learned" or model.settings.popularity or _links_variants(contents):
+    if model.settings.prior != "learned" or model.settings.popularity or contents.links_variants:
         return False
     if not rated.any() or not imports.is_empty(place):
         return False

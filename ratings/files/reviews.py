@@ -17,7 +17,7 @@ from ratings.files.layout import Layout
 from ratings.files.products import StoredParents, read_descriptions, read_items, read_sources
 from ratings.files.scales import infer_scale, levels_of, read_ratings, tallied
 from ratings.files.statuses import read_published, read_verified
-from ratings.files.values import Texts
+from ratings.files.texts import Texts
 
 UNPUBLISHED = "not published"
 
@@ -81,7 +81,7 @@ def read_dates(layout: Layout, field: str) -> Instants:
 
 
 def _read_ids(layout: Layout) -> Texts:
-    ids = Texts.blank(len(layout.table.account.open))
+    ids = Texts(len(layout.table.account.open))
     if column := layout.take("id"):
         ids.fill(column, cells.review_id, layout.table.account)
     return ids
@@ -89,7 +89,7 @@ def _read_ids(layout: Layout) -> Texts:
 
 def _read_raters(layout: Layout) -> Texts:
     """Each row's first rater among the columns, so that a guest without an account is known by e-mail."""
-    raters = Texts.blank(len(layout.table.account.open))
+    raters = Texts(len(layout.table.account.open))
     for column in layout.filled("rater"):
         names = (re.search(r"(?:^|\0)[^\0\d@]+(?:\0|$)", chunk) for chunk in column.chunks)
         if column.key != "user" or "rater" in layout.options.columns or not any(names):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ratings.files.account import Account, Codes
 from ratings.files.aliases import plain
 
-UNPACKED_CHARACTERS = 2**23
+UNPACKED_CHARACTERS = 2**25
 """What a column holds beyond this is compressed, so that only huge files spend time to save memory."""
 
 BETWEEN_CELLS = "\0"
@@ -74,7 +74,7 @@ class Column:
         """The different cells in order of appearance, and which of them each row has."""
         numbers: defaultdict[str, int] = defaultdict(count().__next__)
         parts: list[NDArray[np.int32]] = [np.empty(0, np.int32)]
-        parts += (np.fromiter(map(numbers.__getitem__, cells), np.int32) for _, _, cells in self.pieces())
+        parts += (np.fromiter(map(numbers.__getitem__, cells), np.int32, len(cells)) for _, _, cells in self.pieces())
         return list(numbers), np.concatenate(parts)
 
 

@@ -3,20 +3,18 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import count, repeat
 from typing import Any, Generic, TypeVar
 
 import numpy as np
-from numpy.dtypes import StringDType
 from numpy.typing import NDArray
 
 from ratings.errors import Invalid
-from ratings.files.account import MOST_REJECTS, Account, Codes, Mask, Rows
+from ratings.files.account import Account, Codes, Mask
 from ratings.files.table import BETWEEN_CELLS, Column
 
 Value = TypeVar("Value")
 
-# Long enough to be no word for a blank, or all digits; and with nothing that a reader would change.
-_PLAIN_TEXTS = re.compile(r"(?:(?:[0-9]{1,255}+|(?=[^\0]*[0-9@])[\w@./:-]{1,255}+)\0)*+", re.ASCII)
 _ALL_WITH_POINT = re.compile(r"(?:(?:\d+[.,]0)?\0)*+")
 
 
@@ -43,7 +41,9 @@ class Coded(Generic[Value]):
 
     @property
     def blank(self) -> Mask:
-        return self.where(lambda value: value is None) & ~self.faulty
+        marks = np.array([value is None for value in self.values], np.bool_)
+        marks[list(self.faults)] = False
+        return marks[self.codes]
 
     def reject_faults(self, account: Account, among: Mask | bool = True) -> "Coded[Value]":
         if self.faults:
@@ -70,9 +70,9 @@ def constant(value: Value, rows: int) -> Coded[Value]:
 
 def in_order(names: Coded[str]) -> tuple[list[str], Codes]:
     """The different names sorted, and each row's place among them; −1 for none."""
-    ordered = sorted({name for name in names.values if name is not None})
-    places: dict[str | None, int] = {name: place for place, name in enumerate(ordered)}
-    return ordered, names.array(lambda name: places.get(name, -1), np.int32)
+    ordered = sorted(name for name in dict.fromkeys(names.values) if name is not None)
+    places: dict[str | None, int] = dict(zip(ordered, count()))
+    return ordered, np.fromiter(map(places.get, names.values, repeat(-1)), np.int32)[names.codes]
 
 
 def as_ids(column: Column) -> Column:
@@ -80,59 +80,3 @@ def as_ids(column: Column) -> Column:
     if not all(_ALL_WITH_POINT.fullmatch(chunk + BETWEEN_CELLS) for chunk in column.chunks):
         return column
     return Column(column.name, column.position, stored=[re.sub("[.,]0", "", chunk) for chunk in column.chunks])
-
-
-@dataclass(frozen=True)
-class Texts:
-    """A column that may differ in every row, held without an object apiece. A blank has the hash 0."""
-
-    strings: NDArray[Any]
-    hashes: NDArray[np.int64]
-
-    @classmethod
-    def blank(cls, rows: int) -> "Texts":
-        return cls(np.zeros(rows, StringDType()), np.zeros(rows, np.int64))  # untouched pages take no memory
-
-    @property
-    def present(self) -> Mask:
-        present: Mask = self.hashes != 0
-        return present
-
-    def at(self, rows: Rows) -> list[str | None]:
-        present = self.hashes[rows] != 0
-        texts: list[str | None] = self.strings[rows].tolist() if present.any() else [None] * len(rows)
-        return texts if present.all() else [text or None for text in texts]
-
-    def fill(self, column: Column, read: Callable[[str], str | None], account: Account, nobody: str = "") -> None:
-        """Give the rows that are still blank their cell of this column. `nobody` is a cell that means a blank."""
-        causes: dict[int, str] = {}
-        faulty = account.marking([])
-        for start, chunk, cells in as_ids(column).pieces():
-            span = slice(start, start + len(cells))
-            wanted = self.hashes[span] == 0
-            if not wanted.any():
-                continue
-            if not _is_plain(chunk) or nobody in cells:
-                known = {cell: _attempt(read, "" if cell.strip() == nobody else cell) for cell in set(cells)}
-                results = list(map(known.__getitem__, cells))
-                cells = [result if isinstance(result, str) else "" for result in results]
-                faulty[span] = wanted & account.open[span] & [isinstance(result, Invalid) for result in results]
-                for row in np.flatnonzero(faulty[span]).tolist()[: max(MOST_REJECTS - len(causes), 0)]:
-                    causes[start + row] = f"column {column}: {results[row]}"
-            rows = span if wanted.all() else start + np.flatnonzero(wanted)
-            cells = cells if wanted.all() else [cell for cell, want in zip(cells, wanted, strict=True) if want]
-            self.strings[rows] = np.array(cells, StringDType())
-            self.hashes[rows] = np.fromiter(map(hash, cells), np.int64, len(cells))
-        account.reject(faulty, causes.__getitem__)
-
-
-def _is_plain(chunk: str) -> bool:
-    as_hashed = "@" not in chunk or chunk.islower()
-    return as_hashed and "T00:00:00" not in chunk and bool(_PLAIN_TEXTS.fullmatch(chunk + BETWEEN_CELLS))
-
-
-def _attempt(read: Callable[[str], str | None], cell: str) -> str | Invalid:
-    try:
-        return read(cell) or ""
-    except Invalid as error:
-        return error

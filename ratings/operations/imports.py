@@ -1,19 +1,20 @@
 """The batches of an import, and what it needs to know of the catalog."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from sqlalchemy import bindparam, func, select
 
 from ratings.db.schema import counts, items, rankings, ratings
 from ratings.db.transaction import Transaction
-from ratings.domain.entries import CountsEntry, ItemEntry, RatingEntry
+from ratings.domain.entries import CountsEntry, ItemEntry
 from ratings.domain.results import Outcome
 from ratings.operations.counts import record_counts
 from ratings.operations.describing import record_items
 from ratings.operations.ledger import Ledger
 from ratings.operations.matching import with_rater_keys
 from ratings.operations.place import CatalogState, reads, writes
-from ratings.operations.writing import record
+from ratings.operations.versions import own_refs
+from ratings.operations.writing import Batch, record
 
 _OURS = items.c.catalog_pk == bindparam("catalog")
 _ANY_ITEM = select(items.c.pk).where(_OURS).limit(1)
@@ -58,11 +59,18 @@ def item_sizes(tx: Transaction, catalog: CatalogState) -> dict[str, int]:
 
 @writes
 def write_ratings(
-    tx: Transaction, catalog: CatalogState, entries: Sequence[RatingEntry], described: Sequence[ItemEntry]
+    tx: Transaction,
+    catalog: CatalogState,
+    batch: Batch,
+    described: Sequence[ItemEntry],
+    before_commit: Callable[[], object] = lambda: None,
 ) -> list[Outcome]:
     ledger = _describing(tx, catalog, described)
-    _, outcomes = record(ledger, catalog, with_rater_keys(tx, catalog, entries), imported=True)
+    if (keyed := with_rater_keys(tx, catalog, batch.entries)) is not batch.entries:
+        batch = batch._replace(entries=keyed, refs=own_refs(keyed))
+    _, outcomes = record(ledger, catalog, batch, imported=True)
     ledger.save()
+    before_commit()
     return outcomes
 
 

@@ -15,12 +15,23 @@ from ratings.db.transaction import Transaction
 from ratings.errors import Conflict
 from ratings.operations import lists, names
 from ratings.operations.place import CatalogState
-from ratings.operations.states import STATES, UNRATED, Derived, ItemState, StoredDescription, derive, state_of
+from ratings.operations.states import (
+    STATES,
+    UNRATED,
+    Derived,
+    ItemState,
+    StoredDescription,
+    blank_state,
+    derive,
+    state_of,
+)
 
 _LOCK = STATES.order_by(items.c.pk).with_for_update()
 _NAMED = (items.c.catalog_pk == bindparam("catalog"), among(items.c.id))
 _KNOWN = select(items.c.id).where(*_NAMED)
 _LOCK_IDS = through("ratings_items_by_id", items, _LOCK.where(*_NAMED))
+# Saving raises the revision, so a row that is seen without one was inserted by this transaction, and is locked.
+_INSERTED = through("ratings_items_by_id", items, select(items.c.pk, items.c.id).where(*_NAMED, items.c.revision == 0))
 _LOCK_PKS = _LOCK.where(among(items.c.pk))
 _REVISIONS = select(items.c.pk, items.c.revision).where(among(items.c.pk))
 
@@ -67,7 +78,11 @@ class Ledger:
     def _create(self, catalog: CatalogState, ids: list[str]) -> list[ItemState]:
         rows = [(catalog.pk, item, catalog.model.pk, *_BLANK.values()) for item in ids]
         self.tx.insert(items, ("catalog_pk", "id", "model_pk", *_BLANK), rows, skip_existing=True)
-        created = self._hold(self.tx.all(_LOCK_IDS, catalog=catalog.pk, among=ids))
+        inserted = self.tx.all(_INSERTED, catalog=catalog.pk, among=ids)
+        created = [blank_state(pk, catalog.pk, item, catalog.model) for pk, item in inserted]
+        self.states.update((state.pk, state) for state in created)
+        if len(created) < len(ids):  # another writer got there first
+            created = self._hold(self.tx.all(_LOCK_IDS, catalog=catalog.pk, among=ids))
         if len(created) < len(ids):
             raise Conflict("an item was deleted meanwhile; roll back and try again")
         return created

@@ -1,8 +1,9 @@
 """An item's row in memory, and how its counts and scores follow from its tally."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import orjson
@@ -90,6 +91,10 @@ class ItemState:
 
 _HEAD = ("pk", "catalog_pk", "id", "model_pk", "popularity", "rated_at", "revision", "stamp")
 _DERIVED_FROM = len(_HEAD) + len(StoredDescription._fields)
+_UNDESCRIBED, _UNSCORED = StoredDescription(), Derived()
+# These cost a third of what calling the classes does.
+_description: Callable[[Row], StoredDescription] = partial(tuple.__new__, StoredDescription)
+_derived: Callable[[Row], Derived] = partial(tuple.__new__, Derived)
 
 STATES = select(*items.c[*_HEAD, *StoredDescription._fields, *Derived._fields])
 _BY_PK = STATES.where(among(items.c.pk))
@@ -103,15 +108,28 @@ def read_states(tx: Transaction, pks: Sequence[int]) -> list[ItemState]:
 def state_of(tx: Transaction, row: Row) -> ItemState:
     """Make a state from a row of `STATES`."""
     pk, catalog_pk, item_id, model_pk, popularity, rated_at, revision, stamp = row[: len(_HEAD)]
-    description = StoredDescription._make(row[len(_HEAD) : _DERIVED_FROM])
-    derived = Derived._make(row[_DERIVED_FROM:])
+    description, derived = _description(row[len(_HEAD) : _DERIVED_FROM]), _derived(row[_DERIVED_FROM:])
     model, tally = load_model(tx, model_pk), decode_tally(derived.tally)
     head = (pk, catalog_pk, item_id, model, popularity, rated_at, revision, stamp)
     return ItemState(*head, description, description, derived, derived, tally, revision == 0)
 
 
+def blank_state(pk: int, catalog_pk: int, item_id: str, model: Model) -> ItemState:
+    """An item that has just been created."""
+    return ItemState(
+        pk, catalog_pk, item_id, model, 0, 0, 0, 0, _UNDESCRIBED, _UNDESCRIBED, _UNSCORED, _UNSCORED, Tally(), True
+    )
+
+
 def decode_tally(stored: str | None) -> Tally:
     return Tally(*orjson.loads(stored)) if stored else Tally()
+
+
+def _encode_tally(tally: Tally) -> str | None:
+    parts = [tally.ratings, tally.reported, tally.estimates, tally.rating_weights, tally.reported_weights]
+    while parts and not parts[-1]:
+        parts.pop()
+    return to_json(parts) if parts else None
 
 
 def derive(states: Iterable[ItemState]) -> None:
@@ -122,31 +140,19 @@ def derive(states: Iterable[ItemState]) -> None:
         if state.description.parent is None and (rated or state.model.settings.unrated == "prior"):
             by_model[state.model.pk].append(state)
         else:
-            state.derived = Derived()
+            state.derived = _UNSCORED
     for group in by_model.values():
         _derive_under(group[0].model, group)
 
 
 def _derive_under(model: Model, states: list[ItemState]) -> None:
-    counts = [state.tally.counts(model.levels) for state in states]
+    levels, values, method = model.levels, model.scale.values, METHODS.index(model.settings.method)
+    counts = [state.tally.counts(levels) for state in states]
     evidence = counts if model.weighting.plain else [state.evidence for state in states]
     categories = [state.description.category for state in states]
     scores = model.scoring.scores(evidence, categories, [state.popularity for state in states]).tolist()
-    values, method = model.scale.values, METHODS.index(model.settings.method)
     for state, own_counts, own_scores in zip(states, counts, scores, strict=True):
-        tally = state.tally
-        parts = [tally.ratings, tally.reported, tally.estimates, tally.rating_weights, tally.reported_weights]
-        while parts and not parts[-1]:
-            parts.pop()
-        mean, lower_bound, utility = own_scores
-        state.derived = Derived(
-            to_json(own_counts),
-            sum(own_counts),
-            average(own_counts, values, sum(tally.estimates.values())),
-            bool(tally.estimates),
-            mean,
-            lower_bound,
-            utility,
-            to_json(parts) if parts else None,
-            own_scores[method],
-        )
+        estimates = state.tally.estimates
+        plain_average = average(own_counts, values, sum(estimates.values()) if estimates else 0.0)
+        totals = (to_json(own_counts), sum(own_counts), plain_average, bool(estimates))
+        state.derived = _derived((*totals, *own_scores, _encode_tally(state.tally), own_scores[method]))

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate, compress, repeat
-from typing import TypeGuard, TypeVar
+from typing import NamedTuple, TypeGuard, TypeVar
 
 from ratings.db.schema import ratings
 from ratings.db.transaction import Transaction
@@ -28,6 +28,24 @@ Value = TypeVar("Value")
 _UNDATED, _ASSUMED, _SENT = map(int, Dated)
 
 
+class Batch(NamedTuple):
+    """Entries with all that can be worked out before any lock is taken. `raters` are hashes, and `sent` is the time
+    that came with each."""
+
+    entries: RatingColumns
+    scale: Scale
+    levels: list[int | None]
+    raters: list[str | None]
+    refs: list[str | None]
+    sent: list[int | None]
+
+
+def prepare(catalog: CatalogState, entries: Sequence[RatingEntry]) -> Batch:
+    given, scale = RatingColumns.of(entries), catalog.model.scale
+    sent = [at if updated_at is None else updated_at for at, updated_at in zip(given.at, given.updated_at, strict=True)]
+    return Batch(given, scale, _levels(given.value, scale), hashes_of(given.rater, catalog.salt), own_refs(given), sent)
+
+
 @writes
 def rate(tx: Transaction, catalog: CatalogState, entries: Sequence[RatingEntry]) -> list[WrittenItem]:
     ledger = Ledger(tx)
@@ -37,27 +55,23 @@ def rate(tx: Transaction, catalog: CatalogState, entries: Sequence[RatingEntry])
 
 
 def record(
-    ledger: Ledger, catalog: CatalogState, entries: Sequence[RatingEntry], *, imported: bool
+    ledger: Ledger, catalog: CatalogState, entries: Sequence[RatingEntry] | Batch, *, imported: bool
 ) -> tuple[list[ItemState], list[Outcome]]:
     """Store the ratings in order and move the tallies, giving each entry's item and outcome. The caller saves."""
-    batch = RatingColumns.of(entries)
-    levels, raters, refs = (
-        _levels(batch.value, catalog.model.scale),
-        hashes_of(batch.rater, catalog.salt),
-        own_refs(batch),
-    )
-    found = ledger.lock_ids(catalog, set(batch.item), create=True)
-    states = list(map(found.__getitem__, batch.item))
-    sent = [at if updated_at is None else updated_at for at, updated_at in zip(batch.at, batch.updated_at, strict=True)]
+    batch = entries if isinstance(entries, Batch) else prepare(catalog, entries)
+    if batch.scale != catalog.model.scale:
+        batch = prepare(catalog, batch.entries)
+    found = ledger.lock_ids(catalog, set(batch.entries.item), create=True)
+    states = list(map(found.__getitem__, batch.entries.item))
     # A live write without any time is new by definition, so no erasure can apply to it.
-    may_be_old = imported or sent.count(None) < len(sent)
-    erased = _erased(ledger.tx, batch, raters, imported) if may_be_old else set()
-    new = _versions(batch, [state.pk for state in states], refs, raters, levels, sent, imported)
+    may_be_old = imported or batch.sent.count(None) < len(states)
+    erased = _erased(ledger.tx, batch, imported) if may_be_old else set()
+    new = _versions(batch, [state.pk for state in states], imported)
 
-    contests = Contests(ledger, new, refs, imported=imported)
+    contests = Contests(ledger, new, batch.refs, imported=imported)
     outcomes: list[Outcome] = ["added"] * len(states)
     if contested := sorted(contests.positions() - erased):
-        for position, outcome in zip(contested, contests.settle(contested, sent), strict=True):
+        for position, outcome in zip(contested, contests.settle(contested, batch.sent), strict=True):
             outcomes[position] = outcome
     for position in erased:
         outcomes[position] = "stale"
@@ -76,14 +90,11 @@ def _levels(values: Sequence[object], scale: Scale) -> list[int | None]:
     return check_each(lru_cache(None)(level) if is_long_and_plain else level, values)
 
 
-def _erased(tx: Transaction, batch: RatingColumns, raters: Sequence[str | None], imported: bool) -> set[int]:
+def _erased(tx: Transaction, batch: Batch, imported: bool) -> set[int]:
     """The positions of the ratings that were made before their rater was erased."""
-    erasures = hold_erasures(tx, list(filter(None, raters)))
-    if not erasures:
-        return set()
-    return {
-        at for at, rater in enumerate(raters) if rater in erasures and _predates(batch[at], erasures[rater], imported)
-    }
+    erasures = hold_erasures(tx, list(filter(None, batch.raters)))
+    suspects = ((at, erasures[rater]) for at, rater in enumerate(batch.raters) if rater in erasures) if erasures else ()
+    return {at for at, erasure in suspects if _predates(batch.entries[at], erasure, imported)}
 
 
 def _predates(entry: RatingEntry, erasure: int, imported: bool) -> bool:
@@ -91,30 +102,23 @@ def _predates(entry: RatingEntry, erasure: int, imported: bool) -> bool:
     return min(dates) <= erasure if dates else imported
 
 
-def _versions(
-    batch: RatingColumns,
-    pks: list[int],
-    refs: list[str | None],
-    raters: list[str | None],
-    levels: list[int | None],
-    sent: list[int | None],
-    imported: bool,
-) -> Versions:
+def _versions(batch: Batch, pks: list[int], imported: bool) -> Versions:
     """Each rating as it is stored if it is new. Those without a time arrive one after another."""
+    entries, _, levels, raters, refs, sent = batch
     size, now = len(pks), times.now()  # taken under the locks, so arrivals are in the order of their commits
-    if _is_complete(batch.at) and _is_complete(sent):
-        arrivals, versions, dates, dated = [now] * size, sent, batch.at, [_SENT] * size
+    if _is_complete(entries.at) and _is_complete(sent):
+        arrivals, versions, dates, dated = [now] * size, sent, entries.at, [_SENT] * size
     else:
         arrivals = list(accumulate([time is None for time in sent], initial=now))[1:]
         versions, timeless = _or_else(sent, arrivals), _UNDATED if imported else _ASSUMED
-        dates = _or_else(batch.at, versions)
+        dates = _or_else(entries.at, versions)
         dated = [
             _SENT if at is not None else timeless if time is None else _ASSUMED
-            for at, time in zip(batch.at, sent, strict=True)
+            for at, time in zip(entries.at, sent, strict=True)
         ]
     return Versions(
         item_pk=pks,
-        source=batch.source,
+        source=entries.source,
         ref=refs
         if _is_complete(refs)
         else [ref or rater_ref(rater or "") for ref, rater in zip(refs, raters, strict=True)],
@@ -124,8 +128,8 @@ def _versions(
         level=levels,
         at=dates,
         dated=dated,
-        published=batch.published,
-        verified=batch.verified,
+        published=entries.published,
+        verified=entries.verified,
         imported=[imported] * size,
         held=[False] * size,
         dropped_at=[None] * size,

@@ -6,6 +6,7 @@ from ratings.domain import times
 from ratings.domain.entries import CountsEntry, ItemEntry, RatingEntry
 from ratings.operations import imports
 from ratings.operations.place import current
+from ratings.operations.writing import prepare
 
 
 def _with_instants(row):
@@ -19,7 +20,8 @@ def _described(items):
 
 def import_ratings(catalog, rows, items=()):
     """Write ratings as a file's rows, and give their outcomes."""
-    return imports.write_ratings(catalog._place, [RatingEntry(**_with_instants(r)) for r in rows], _described(items))
+    batch = prepare(current(catalog._place), [RatingEntry(**_with_instants(r)) for r in rows])
+    return imports.write_ratings(catalog._place, batch, _described(items))
 
 
 def import_counts(catalog, rows, items=()):
