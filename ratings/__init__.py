@@ -2,8 +2,8 @@
 
 from ratings.catalog import Catalog
 from ratings.domain.results import Item
-from ratings.domain.runs import AlreadyRunning
 from ratings.errors import (
+    AlreadyRunning,
     Conflict,
     Invalid,
     NotFound,

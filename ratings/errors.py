@@ -36,6 +36,10 @@ class Conflict(RatingsError):
     """Another transaction got in the way. Roll back and try again."""
 
 
+class AlreadyRunning(Conflict):
+    """Another run is at work on the catalog, and will do what this one would have done."""
+
+
 class Unavailable(RatingsError):
     """The database cannot be reached or used. Every write is safe to send again."""
 

@@ -56,7 +56,7 @@ class Moderation(Base):
         return retraction.retract(self._place, wanted, note, by, key)
 
     def restore(self, id: str) -> Retraction:
-        """Lift a retraction. Ratings that another one holds stay out."""
+        """Undo a retraction. Ratings that another one holds stay out."""
         return retraction.restore(self._place, fields.text(id, "id"))
 
     def retraction(self, id: str) -> Retraction:

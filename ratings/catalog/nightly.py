@@ -4,7 +4,8 @@ from ratings.catalog.base import Base
 from ratings.domain import fields
 from ratings.domain.progress import Progress, quietly
 from ratings.domain.results import Page
-from ratings.domain.runs import Alert, Movers, Run, Summary
+from ratings.domain.runs import Alert, Movers, Run
+from ratings.domain.summary import Summary
 from ratings.operations import alerts, runs, standings, summary
 
 
@@ -31,9 +32,15 @@ class Nightly(Base):
         until = None if until is None else fields.whole_number(until, "until", 1, runs.LAST_NUMBER)
         return standings.movers(self._place, category, since, until, fields.page_size(limit))
 
-    def alerts(self, *, dismissed: bool = False, limit: int = 50, cursor: str | None = None) -> Page[Alert]:
-        """What the last nightly run found, strongest evidence first. `dismissed` includes those too."""
-        return alerts.list_alerts(self._place, bool(dismissed), fields.page_size(limit), cursor)
+    def alerts(
+        self, *, item: str | int | None = None, dismissed: bool = False, limit: int = 50, cursor: str | None = None
+    ) -> Page[Alert]:
+        """What the last nightly run found, strongest evidence first. `dismissed` includes those too.
+
+        An `item` has one alert at most, and a family's is its parent's.
+        """
+        item = None if item is None else fields.text(item, "item")
+        return alerts.list_alerts(self._place, item, bool(dismissed), fields.page_size(limit), cursor)
 
     def alert(self, id: str) -> Alert:
         return alerts.get_alert(self._place, fields.text(id, "id"))

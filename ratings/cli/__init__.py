@@ -30,7 +30,7 @@ COMMANDS = {
         "history": "insight:history",
         "explain": "insight:explain",
         "compare": "insight:compare",
-        "list": "insight:list_",
+        "watchlist": "insight:watchlist",
         "summary": "nightly:summary",
         "movers": "nightly:movers",
         "alerts": "nightly:alerts",

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import click
 
 from ratings.cli.options import json_option, open_store
-from ratings.cli.output import counted, plain, print_json, progress_bar
+from ratings.cli.output import plain, print_json, progress_bar
+from ratings.domain.plurals import counted
 
 if TYPE_CHECKING:
     from ratings.files.backups import Backup

@@ -3,7 +3,8 @@
 import click
 
 from ratings.cli.options import catalog_option, json_option, open_catalog, open_store
-from ratings.cli.output import counted, print_json, print_table, progress_bar
+from ratings.cli.output import print_json, print_table, progress_bar
+from ratings.domain.plurals import counted
 
 
 @click.command(epilog="Example: ratings migrate")

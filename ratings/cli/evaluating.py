@@ -3,8 +3,9 @@
 import click
 
 from ratings.cli.options import catalog_option, json_option, open_catalog
-from ratings.cli.output import counted, plain, print_json, print_table, progress_bar
+from ratings.cli.output import plain, print_json, print_table, progress_bar
 from ratings.domain.evaluation import Estimate, EvaluationReport, Performance, Trial
+from ratings.domain.plurals import counted
 
 
 @click.command(epilog="Example: ratings evaluate --catalog products")

@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from ratings.cli.options import catalog_option, json_option, open_catalog
-from ratings.cli.output import counted, plain, print_fields, print_json, progress_bar
+from ratings.cli.output import plain, print_fields, print_json, progress_bar
+from ratings.domain.plurals import counted
 from ratings.files.report import ImportReport
 
 _KINDS = {

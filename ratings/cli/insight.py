@@ -74,12 +74,12 @@ def compare(a: str, b: str, catalog_name: str, as_json: bool) -> None:
     _print_reasons(found.reasons)
 
 
-@click.command("list", epilog="Example: ratings list divisive --limit 10")
+@click.command(epilog="Example: ratings watchlist divisive --limit 10")
 @click.argument("kind", type=click.Choice(WATCH_KINDS))
 @catalog_option
 @click.option("--limit", default=20, show_default=True, help="Items to list.")
 @json_option
-def list_(kind: str, catalog_name: str, limit: int, as_json: bool) -> None:
+def watchlist(kind: str, catalog_name: str, limit: int, as_json: bool) -> None:
     """List the items that are bad, divisive or in need of ratings."""
     found = open_catalog(catalog_name).watchlist(kind, limit=limit)
     if as_json:

@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from ratings.cli.options import catalog_option, json_option, open_catalog, open_store
-from ratings.cli.output import counted, print_json, print_table
+from ratings.cli.output import print_json, print_table
+from ratings.domain.plurals import counted
 from ratings.domain.results import Rating, Retraction
 
 LISTED = 10

@@ -7,9 +7,11 @@ import click
 from click.core import ParameterSource
 
 from ratings.cli.options import catalog_option, json_option, open_catalog, open_store
-from ratings.cli.output import counted, plain, print_fields, print_json, print_table, progress_bar
-from ratings.domain.runs import Alert, AlreadyRunning, Movers, Run, Sample, Summary
-from ratings.errors import RatingsError
+from ratings.cli.output import plain, print_fields, print_json, print_table, progress_bar
+from ratings.domain.plurals import counted
+from ratings.domain.runs import Alert, Movers, Run, Sample
+from ratings.domain.summary import Summary
+from ratings.errors import AlreadyRunning, RatingsError
 
 FAILED = 1
 BUSY = 75  # EX_TEMPFAIL of sysexits.h
@@ -82,6 +84,7 @@ def movers(catalog_name: str, as_json: bool, **query: Any) -> None:
 @click.command(epilog="Example: ratings alerts --dismiss 12-407")
 @catalog_option
 @click.option("--dismiss", metavar="ALERT", help="Dismiss this alert instead of listing.")
+@click.option("--item", help="Only the alert about this item.")
 @click.option("--dismissed", is_flag=True, help="List dismissed alerts too.")
 @click.option("--limit", default=50, show_default=True, help="Alerts on the page.")
 @click.option("--cursor", help="Go on from an earlier page's next_cursor.")

@@ -65,10 +65,6 @@ def print_fields(fields: dict[str, object]) -> None:
         click.echo(f"{click.style(name.ljust(width), bold=True)}  {plain(value)}")
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """A bar on standard error if that is a terminal, and silence otherwise."""

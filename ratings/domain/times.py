@@ -1,5 +1,6 @@
 """Instants. Inside the package and in the database they are whole microseconds since 1970, in UTC."""
 
+import re
 import time
 from datetime import UTC, date, datetime, timedelta
 
@@ -15,6 +16,8 @@ When = datetime | date | str | float
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _END = (datetime(9999, 1, 1, tzinfo=UTC) - _EPOCH) // _MICROSECOND
+# A query string or a command line has only text. Other lengths are more likely a year, a date or milliseconds.
+_is_epoch_seconds = re.compile(r"0|[0-9]{9,10}(\.[0-9]+)?").fullmatch
 
 
 def now() -> int:
@@ -48,7 +51,7 @@ def past_instant(value: object, field: str) -> int:
 
 def _aware(value: object) -> datetime:
     if isinstance(value, str):
-        value = datetime.fromisoformat(value)
+        value = float(value) if _is_epoch_seconds(value) else datetime.fromisoformat(value)
     if isinstance(value, datetime):
         return value if value.tzinfo else value.replace(tzinfo=UTC)
     if isinstance(value, date):

@@ -7,7 +7,8 @@ from ratings.domain import times
 from ratings.domain.inputs import SettingsInput
 from ratings.domain.model import Model
 from ratings.domain.progress import Progress, quietly
-from ratings.domain.runs import AlreadyRunning, Preview
+from ratings.domain.runs import Preview
+from ratings.errors import AlreadyRunning
 from ratings.jobs.fitting import fitted
 from ratings.jobs.running import running
 from ratings.operations.histograms import take_census

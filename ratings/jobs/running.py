@@ -9,8 +9,8 @@ from datetime import timedelta
 from ratings.db.job_locks import Claim, job_lock
 from ratings.db.transaction import Transaction
 from ratings.domain.progress import Progress
-from ratings.domain.runs import AlreadyRunning, Run, RunKind, RunState
-from ratings.errors import RatingsError
+from ratings.domain.runs import Run, RunKind, RunState
+from ratings.errors import AlreadyRunning, RatingsError
 from ratings.operations.alerts import Finding, store_alerts
 from ratings.operations.figures import Figures, count_figures, store_figures
 from ratings.operations.pacing import paced

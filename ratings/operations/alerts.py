@@ -58,7 +58,8 @@ _PAGE = (
     .order_by(_FACTOR.desc(), alerts.c.item_pk)
     .limit(bindparam("limit"))
 )
-_STANDING_PAGE = _PAGE.where(alerts.c.since >= _SEEN)
+_UNDISMISSED = alerts.c.since >= _SEEN
+_ABOUT = and_(items.c.catalog_pk == bindparam("catalog"), items.c.id == bindparam("about"))
 _DISMISS = (
     update(dismissals)
     .where(dismissals.c.item_pk == bindparam("item"), dismissals.c.until < bindparam("seen"))
@@ -80,11 +81,15 @@ def store_alerts(tx: Transaction, catalog: CatalogState, run: int, findings: Seq
 
 
 @reads_snapshot
-def list_alerts(tx: Transaction, catalog: CatalogState, dismissed: bool, limit: int, cursor: str | None) -> Page[Alert]:
-    listing = ("alerts", dismissed)
+def list_alerts(
+    tx: Transaction, catalog: CatalogState, about: str | None, dismissed: bool, limit: int, cursor: str | None
+) -> Page[Alert]:
+    listing = ("alerts", about, dismissed)
     run, factor, item = _start(tx, catalog) if cursor is None else decode_cursor(catalog, listing, cursor)
-    statement = _PAGE if dismissed else _STANDING_PAGE
-    rows = tx.all(statement, catalog=catalog.pk, run=run, factor=factor, item=item, limit=limit + 1)
+    statement = _PAGE if dismissed else _PAGE.where(_UNDISMISSED)
+    if about is not None:
+        statement = statement.where(_ABOUT)
+    rows = tx.all(statement, catalog=catalog.pk, run=run, factor=factor, item=item, about=about, limit=limit + 1)
     next_cursor = None
     if len(rows) > limit:
         last = _finding(rows[limit - 1])
@@ -93,7 +98,7 @@ def list_alerts(tx: Transaction, catalog: CatalogState, dismissed: bool, limit: 
 
 
 def count_open(tx: Transaction, catalog: CatalogState) -> int:
-    rows = tx.all(_OF_RUN.where(alerts.c.since >= _SEEN), catalog=catalog.pk, run=_start(tx, catalog)[0])
+    rows = tx.all(_OF_RUN.where(_UNDISMISSED), catalog=catalog.pk, run=_start(tx, catalog)[0])
     return len(rows) - len(_retractions(tx, list(map(_finding, rows))))
 
 

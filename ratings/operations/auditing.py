@@ -5,18 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import isclose
 
-from sqlalchemy import bindparam, null, select, update
+from sqlalchemy import bindparam, func, null, select, update
 
 from ratings.db.backends.base import Row
-from ratings.db.schema import items, rankings
+from ratings.db.schema import counts, items, names, rankings, ratings
 from ratings.db.statements import among
 from ratings.db.transaction import Transaction
 from ratings.domain.evidence import Tally
 from ratings.operations import lists
 from ratings.operations.ledger import Ledger
+from ratings.operations.names import folded
 from ratings.operations.place import CatalogState, reads, reads_snapshot, writes
 from ratings.operations.recounting import members_of, recount
 from ratings.operations.states import STATES, Derived, ItemState, decode_tally, derive, state_of
+from ratings.operations.versions import COUNTED
 
 TOLERANCE = 1e-9
 
@@ -27,6 +29,11 @@ _STATES = STATES.with_only_columns(
 ).where(among(items.c.pk))
 _FORGET_TALLIES = update(items).where(among(items.c.pk)).values(tally=null())
 _LISTED = select(*rankings.c[*lists.COLUMNS]).where(among(rankings.c.item_pk))
+_NAMES = select(names).where(among(names.c.item_pk))
+_LAST_DATES = [
+    select(table.c.item_pk, func.max(table.c.at)).where(among(table.c.item_pk), standing).group_by(table.c.item_pk)
+    for table, standing in ((ratings, COUNTED), (counts, counts.c.latest))
+]
 
 
 @dataclass(frozen=True)
@@ -48,13 +55,18 @@ def audit(tx: Transaction, catalog: CatalogState, pks: Sequence[int]) -> dict[in
     for row in tx.all(_STATES, among=pks):
         states.append(state := state_of(tx, row[:-1]))
         state.stored = state.stored._replace(tally=row[-1])
+    rated_at = {state.pk: state.rated_at for state in states}
     _from_history(tx, states)
+    named = {row[0]: row for row in tx.all(_NAMES, among=pks)}
     listed = defaultdict(list)
     for row in tx.all(_LISTED, among=pks):
         listed[row[0]].append(row)
     derive(states)
-    faults = {state.pk: Mismatch(state.id, _wrong_fields(state, listed[state.pk])) for state in states}
-    return {pk: mismatch for pk, mismatch in faults.items() if mismatch.fields}
+    return {
+        state.pk: Mismatch(state.id, wrong)
+        for state in states
+        if (wrong := _wrong_fields(state, rated_at[state.pk], listed[state.pk], named.get(state.pk)))
+    }
 
 
 @writes
@@ -68,15 +80,23 @@ def repair(tx: Transaction, catalog: CatalogState, pks: Sequence[int]) -> None:
 def _from_history(tx: Transaction, states: list[ItemState]) -> None:
     for state in states:
         state.tally, state.changed = Tally(), True
-    recount(tx, members_of(tx, [state for state in states if state.description.parent is None]))
+    members = members_of(tx, [state for state in states if state.description.parent is None])
+    recount(tx, members)
+    for statement in _LAST_DATES:  # `rated_at` need only be no earlier than these
+        for pk, at in tx.all(statement, among=list(members)):
+            members[pk].note_date(at)
 
 
-def _wrong_fields(state: ItemState, listed: list[Row]) -> list[str]:
+def _wrong_fields(state: ItemState, rated_at: int, listed: list[Row], name: Row | None) -> list[str]:
     stored, right = state.stored, state.derived
     wrong = [] if stored == right else [name for name in Derived._fields if _differs(name, stored, right, state)]
     rows = lists.rows_of(state)
     if len(rows) != len(listed) or not all(map(_close, sorted(rows), sorted(listed))):
         wrong.append("ranking")
+    if rated_at != state.rated_at:
+        wrong.append("rated_at")
+    if name != (state.pk, state.catalog_pk, folded(f"{state.id} {state.description.title or ''}")):
+        wrong.append("name")
     return wrong
 
 

@@ -9,7 +9,7 @@ from datetime import date, timedelta
 from ratings.db.transaction import Transaction
 from ratings.domain import times
 from ratings.domain.model import Model
-from ratings.domain.runs import Category, Prior, Summary, Volume
+from ratings.domain.summary import Category, Prior, Summary, Volume
 from ratings.operations.alerts import count_open
 from ratings.operations.figures import Days, Figures, count_figures, stored_figures
 from ratings.operations.place import CatalogState, Place, reads_snapshot

@@ -7,8 +7,7 @@ from http import HTTPStatus
 from flask import Response
 
 from ratings.domain.results import as_json
-from ratings.domain.runs import AlreadyRunning
-from ratings.errors import Conflict, Invalid, NotFound, RatingsError, Refused, TooLarge, Unavailable
+from ratings.errors import AlreadyRunning, Conflict, Invalid, NotFound, RatingsError, Refused, TooLarge, Unavailable
 
 MEDIA_TYPE = "application/problem+json"
 RETRY_SOON = {"Retry-After": "1"}

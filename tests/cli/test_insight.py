@@ -20,7 +20,7 @@ def shop(sqlite_store):
         ("history a --by month", lambda shop: shop.history("a", "month"), "2024-03-01      100    4.600"),
         ("explain a --threshold 4", lambda shop: shop.explain("a", threshold=4), "1 overall, 1 in Kitchen"),
         ("compare a b", lambda shop: shop.compare("a", "b"), "is better than “b”"),
-        ("list bad --limit 1", lambda shop: shop.watchlist("bad", limit=1), "chance below 3"),
+        ("watchlist bad --limit 1", lambda shop: shop.watchlist("bad", limit=1), "chance below 3"),
     ],
 )
 def test_a_command_prints_its_answer_for_people_or_as_json(sqlite_url, shop, command, method, words):

@@ -22,6 +22,9 @@ MIDNIGHT = 1_717_027_200
         datetime(2024, 5, 30, 9, tzinfo=timezone(timedelta(hours=9))),
         MIDNIGHT,
         float(MIDNIGHT),
+        str(MIDNIGHT),
+        f"{MIDNIGHT}.000",
+        "20240530",
     ],
 )
 def test_every_spelling_of_a_time_is_one_instant(spelling):
@@ -33,7 +36,10 @@ def test_an_instant_keeps_every_microsecond(moment):
     assert times.to_datetime(times.instant(moment, "at")) == moment
 
 
-@pytest.mark.parametrize("bad", ["", "2024-02-30", "0001-01-01T00:00+14:00", True, float("nan"), -1, MIDNIGHT * 1_000])
+@pytest.mark.parametrize(
+    "bad",
+    ["", "2024", f"{MIDNIGHT}000", "2024-02-30", "0001-01-01T00:00+14:00", True, float("nan"), -1, MIDNIGHT * 1_000],
+)
 def test_what_is_no_time_is_refused(bad):
     with pytest.raises(Invalid, match=r"^since must be"):
         times.instant(bad, "since")

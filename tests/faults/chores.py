@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from ratings import Conflict, Ratings, Unavailable
-from ratings.domain.runs import AlreadyRunning
+from ratings.errors import AlreadyRunning
 from tests.faults.clients import EPOCH, ITEMS, Sent
 
 ROWS = 600

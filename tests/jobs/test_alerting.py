@@ -64,6 +64,7 @@ def test_twenty_one_stars_in_a_day_on_a_hundred_averaging_four_and_a_half_always
 
     first = shop.alerts(limit=3)
     assert [*first, *shop.alerts(cursor=first.next_cursor)] == shop.alerts().items
+    assert [[a.item for a in shop.alerts(item=item)] for item in ("item-2", "other-1", "new")] == [["item-2"], [], []]
 
 
 def test_steady_items_do_not_alert(sqlite_store):

@@ -113,7 +113,7 @@ def test_the_held_out_ratings_have_no_say_in_the_trials(sqlite_store):
     assert (report.advice.trials, report.advice.chosen) == (honest.advice.trials, honest.advice.chosen)
     assert of(report, "mean").rank_correlation.value == pytest.approx(-of(honest, "mean").rank_correlation.value)
     assert report.advice.chosen != report.advice.recommended == Choice()
-    assert "did worse on the held-out ratings" in report.advice.text
+    assert "did worse on the hidden ratings" in report.advice.text
 
 
 def test_only_standing_ratings_count_and_a_variants_go_to_its_parent(store):
@@ -158,8 +158,9 @@ def test_on_a_steady_long_tailed_shop_we_beat_the_average_and_keep_the_defaults(
         of(report, "average").squared_error.value - of(report, "mean").squared_error.value
     )
     assert report.verdict.startswith(
-        "Our mean predicts held-out ratings about as well as the Bayesian average (mean count),"
-        " and better than the others."
+        "We hid some ratings, and scored the items without them."
+        " Our estimates predicted the hidden ratings about as well as the Bayesian average (mean count),"
+        " and better than the other formulas."
     )
     assert report.advice.recommended == Choice()
     assert report.advice.text.startswith("Keep the defaults")
@@ -191,7 +192,7 @@ def test_the_largest_counts_are_halved_exactly(sqlite_store):
     report = counted_catalog(sqlite_store, np.full(60, 10**12), np.linspace(0.1, 0.9, 60), prior=[1, 1]).evaluate()
     assert report.fitted_on + report.held_out == 60 * 10**12
     assert of(report, "utility").rank_correlation.value == pytest.approx(1)
-    assert "popularity a learned prior" in report.advice.text
+    assert "there are no others to try" in report.advice.text
 
 
 def test_a_catalog_in_which_all_ratings_are_equal_gives_finite_figures(sqlite_store):

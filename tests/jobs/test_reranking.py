@@ -9,7 +9,7 @@ from sqlalchemy import create_engine, select
 from ratings import Ratings
 from ratings.db import job_locks, schema
 from ratings.db.backends.base import Backend
-from ratings.domain.runs import AlreadyRunning
+from ratings.errors import AlreadyRunning
 from ratings.jobs import running
 from ratings.operations import deleting, pacing
 from tests.jobs.nights import day, give, night, rows, scores, stock

@@ -25,6 +25,11 @@ DAMAGE = {
     RANKING.format("ratings = 0"): "ranking",
     RANKING.format("category = 'Coffee'"): "ranking",
     "DELETE FROM ratings_rankings WHERE item = 'a'": "ranking",
+    ITEM.format("rated_at = 0"): "rated_at",
+    ITEM.format("rated_at = rated_at - 1"): "rated_at",
+    "UPDATE ratings_names SET folded = 'x' WHERE folded = 'red '": "name",
+    "UPDATE ratings_names SET catalog_pk = 0 WHERE folded = 'red '": "name",
+    "DELETE FROM ratings_names WHERE folded = 'a '": "name",
 }
 
 

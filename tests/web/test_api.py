@@ -68,6 +68,8 @@ def test_reads_answer_what_the_library_does(api, shop):
         "/compare?a=kettle&b=mop": shop.compare("kettle", "mop"),
         "/watchlist?kind=bad": shop.watchlist("bad"),
         "/search?text=KETT": shop.search("kett"),
+        "/ratings?item=kettle&since=1715212800": shop.ratings(item="kettle", since="2024-05-09"),
+        "/alerts?item=kettle": shop.alerts(item="kettle"),
         "/movers?since=1&until=2": shop.movers(),
         "/alerts": shop.alerts(),
         "/runs?limit=1": shop.runs(limit=1),

@@ -1,6 +1,7 @@
 """An evaluation's findings in plain words."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from ratings.domain.evaluation import Advice, Choice, Lead, Measure
 from ratings.jobs.evaluating.contest import BASELINES, outcome
@@ -15,16 +16,17 @@ def too_little(ratings: int, items: int) -> str:
     if not ratings:
         return "There are no ratings to evaluate yet; add some with `ratings import`."
     return (
-        f"There are too few ratings to evaluate: that takes {FEWEST_ITEMS} items with ratings both to fit on and"
-        f" to hold out, and this catalog has {items}. Try again when more items have several ratings each."
+        f"There are too few ratings to evaluate: that takes {FEWEST_ITEMS} items with ratings both to learn from and"
+        f" to test on, and this catalog has {items}. Try again when more items have several ratings each."
     )
 
 
 def verdict(method: str, leads: list[Lead], items: int) -> str:
     sentences = [
-        f"Our mean predicts held-out ratings {_against(leads, 'mean', 'squared_error')}.",
-        f"This catalog's method, {method}, orders items {_against(leads, method, 'rank_correlation')}.",
-        f"It picks the top tenth {_against(leads, method, 'top_tenth')}.",
+        "We hid some ratings, and scored the items without them.",
+        f"Our estimates predicted the hidden ratings {_against(leads, 'mean', 'squared_error')}.",
+        f"This catalog's ranking put the items in order {_against(leads, method, 'rank_correlation')}.",
+        f"It picked the best tenth of them {_against(leads, method, 'top_tenth')}.",
     ]
     if items < ROUGH_BELOW_ITEMS:
         sentences.append(f"With only {items} items to test on, the figures are rough and real differences can hide.")
@@ -37,28 +39,34 @@ def recommendation(advice: Advice, catalog: str) -> str:
     if not trials:
         return f"{keep}: there are too few ratings to try others."
     if len(trials) == 1:
-        return f"{keep}: a half-life needs dated ratings to be tried on, and popularity a learned prior."
+        return f"{keep}: with too few dates and a prior that you set yourself, there are no others to try."
     if gain is None:
         undated = len({trial.settings.half_life_days for trial in trials}) == 1
-        note = " Half-lives were not tried, for want of dates that reach back far enough." if undated else ""
+        note = " The dates do not reach back far enough to try giving older ratings less weight." if undated else ""
         return f"{keep}: no other settings predicted clearly better.{note}"
-    changes = _changes(current, chosen)
+    options, effects = zip(*_changes(current, chosen), strict=True)
+    change = " and ".join(effects)
     if advice.recommended != chosen:
-        return f"{keep}: {changes} won the trials, but did worse on the held-out ratings."
-    support = "confirm it" if outcome(gain) == "better" else "lean the same way, though within chance"
+        return f"{keep}: {change} looked better at first, but did worse on the hidden ratings."
+    support = "confirm it" if outcome(gain) == "better" else "lean the same way, though that may be chance"
     return (
-        f"{'Go back to the defaults with' if chosen == Choice() else 'Run'} `ratings catalog set {catalog} {changes}`:"
-        f" that won the trials, and the held-out ratings {support} (squared error lower by {gain.value:.2g})."
+        f"{change.capitalize()} predicted best, and the hidden ratings {support}."
+        f" To do that, run `ratings catalog set {catalog} {' '.join(options)}`."
     )
 
 
-def _changes(current: Choice, chosen: Choice) -> str:
-    options = []
-    if chosen.half_life_days != current.half_life_days:
-        options.append(f"--half-life-days {f'{chosen.half_life_days:g}' if chosen.half_life_days else 'none'}")
+def _changes(current: Choice, chosen: Choice) -> Iterator[tuple[str, str]]:
+    """Each change as an option of the command, and in words."""
+    if (days := chosen.half_life_days) != current.half_life_days:
+        if days:
+            yield f"--half-life-days {days:g}", f"halving a rating's weight every {days:g} days"
+        else:
+            yield "--half-life-days none", "giving old ratings their full weight"
     if chosen.popularity != current.popularity:
-        options.append(f"--popularity {str(chosen.popularity).lower()}")
-    return " ".join(options)
+        if chosen.popularity:
+            yield "--popularity true", "taking an item's number of ratings as a sign of its quality"
+        else:
+            yield "--popularity false", "no longer taking an item's number of ratings as a sign of its quality"
 
 
 def _against(leads: list[Lead], method: str, measure: Measure) -> str:
@@ -69,7 +77,7 @@ def _against(leads: list[Lead], method: str, measure: Measure) -> str:
             names[_RELATIONS[lead.outcome]].append(f"the {BASELINES[lead.baseline].label}")
     *rarer, commonest = sorted(names, key=lambda relation: len(names[relation]))
     if not rarer:
-        return f"{commonest} every formula tested"
-    others = "the others" if len(names[commonest]) > 1 else names[commonest][0]
+        return f"{commonest} every other formula"
+    others = "the other formulas" if len(names[commonest]) > 1 else names[commonest][0]
     clauses = [f"{relation} {' and '.join(names[relation])}" for relation in rarer]
     return f"{', '.join(clauses)}, and {commonest} {others}"

@@ -7,8 +7,8 @@ from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
 from ratings.domain.insight import Curve, History
-from ratings.domain.runs import Volume
 from ratings.domain.scale import Scale
+from ratings.domain.summary import Volume
 from ratings.web.admin import wording
 
 DAYS_SHOWN = {"day": 90, "week": 730, "month": 36_500}

@@ -9,6 +9,7 @@ from jinja2 import pass_context
 from jinja2.runtime import Context
 
 from ratings.domain import reasons
+from ratings.domain.plurals import counted
 
 METHODS = {
     "utility": ("Balanced", "The estimate, less a margin for doubt. It suits most shops."),
@@ -62,10 +63,6 @@ def level(context: Context, value: float | str) -> str:
 
 def number(value: int | None) -> str:
     return _NOTHING if value is None else f"{value:,}"
-
-
-def counted(value: int, noun: str) -> str:
-    return f"{value:,} {noun}{'' if value == 1 else 's'}"
 
 
 def day(value: date) -> str:

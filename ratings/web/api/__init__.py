@@ -1,6 +1,6 @@
 """The views, a module for each section of the OpenAPI document. A module's docstring introduces its section."""
 
-from ratings.web.api import catalogs, files, health, insight, moderation, reading, runs, writing
+from ratings.web.api import catalogs, files, health, insight, moderation, nightly, reading, writing
 from ratings.web.routes import ROUTES
 
 SECTIONS = {
@@ -9,7 +9,7 @@ SECTIONS = {
     "Moderation": moderation,
     "Catalogs": catalogs,
     "Insight": insight,
-    "Runs": runs,
+    "Runs": nightly,
     "Files": files,
     "Health": health,
 }

@@ -56,7 +56,7 @@ def retract(
 ) -> Retraction:
     """Retract ratings
 
-    Those that match stop counting, whatever is sent for them later, until the retraction is lifted.
+    Those that match stop counting, whatever is sent for them later, until the retraction is restored.
     """
     dry_run = body.pop("dry_run", False) or dry_run
     return catalog.retract(**body, dry_run=dry_run, by=caller, idempotency_key=idempotency_key)
@@ -66,7 +66,7 @@ def retract(
 def list_retractions(catalog: Catalog, *, limit: ShortPageSize = 20, cursor: Cursor = None) -> Page[Retraction]:
     """List retractions
 
-    Newest first, lifted ones too.
+    Newest first, restored ones too.
     """
     return catalog.retractions(limit=limit, cursor=cursor)
 
@@ -85,7 +85,7 @@ def list_retracted(catalog: Catalog, id: str, *, limit: PageSize = 100, cursor: 
 
 @route("DELETE", f"{CATALOG}/retractions/<id>", "admin", lane="slow")
 def restore(catalog: Catalog, id: str) -> Retraction:
-    """Lift a retraction
+    """Restore a retraction's ratings
 
     Its ratings count again, except those that another retraction holds.
     """

@@ -111,7 +111,7 @@ def item(visit: Visit) -> Response:
         "item.html",
         found=found,
         family=family,
-        alert=next((alert for alert in _open_alerts(visit) if alert.item == family), None),
+        alert=next((alert for alert in shop.alerts(item=family) if alert.state == "open"), None),
         by=history.by,
         timeline=charts.timeline(history, visit.scale),
         recent=shop.ratings(item=family, limit=10, cursor=visit.arg("cursor")),

@@ -2,8 +2,7 @@
 
 from flask import Response
 
-from ratings.domain.runs import AlreadyRunning
-from ratings.errors import Refused
+from ratings.errors import AlreadyRunning, Refused
 from ratings.web.admin.views.browsing import category_names
 from ratings.web.admin.visit import Visit
 

@@ -6,14 +6,17 @@ from pydantic import Field
 
 from ratings.catalog import Catalog
 from ratings.domain.evaluation import EvaluationReport
+from ratings.domain.inputs import Id
 from ratings.domain.results import Page
-from ratings.domain.runs import Alert, Movers, Run, Summary
+from ratings.domain.runs import Alert, Movers, Run
+from ratings.domain.summary import Summary
 from ratings.errors import NotFound
 from ratings.web.parameters import Category, Cursor, PageSize
 from ratings.web.routes import CATALOG, route
 
 RunNumber = Annotated[int | None, Field(description="A run's number.", ge=1)]
 Categories = Annotated[int, Field(description="How many of the largest categories to list.", ge=0)]
+About = Annotated[Id | None, Field(description="Only the alert about this item; for a variant, ask about its parent.")]
 Dismissed = Annotated[bool, Field(description="Include dismissed alerts.")]
 Seed = Annotated[int, Field(description="The same ratings and seed give the same figures.", ge=0)]
 
@@ -42,13 +45,13 @@ def get_movers(
 
 @route("GET", f"{CATALOG}/alerts", "read", lane="report")
 def list_alerts(
-    catalog: Catalog, *, dismissed: Dismissed = False, limit: PageSize = 50, cursor: Cursor = None
+    catalog: Catalog, *, item: About = None, dismissed: Dismissed = False, limit: PageSize = 50, cursor: Cursor = None
 ) -> Page[Alert]:
     """List alerts
 
     What the last nightly run found, strongest evidence first.
     """
-    return catalog.alerts(dismissed=dismissed, limit=limit, cursor=cursor)
+    return catalog.alerts(item=item, dismissed=dismissed, limit=limit, cursor=cursor)
 
 
 @route("DELETE", f"{CATALOG}/alerts/<id>", "admin")
