@@ -50,9 +50,9 @@ class JsonLines(Format):
     suffix = ".jsonl"
 
     def lines(self, rows: Sequence[Row], *, removed: bool = False) -> bytes:
-        names = [*_FIELDS, "removed"] if self._with_removals else _FIELDS
         labels, score = self._scale.labels, score_position(self._method)
-        return _json_lines(dict(zip(names, item_fields(row, labels, score, removed), strict=False)) for row in rows)
+        items = (item_fields(row, labels, score) for row in rows)
+        return _json_lines((item | {"removed": removed} for item in items) if self._with_removals else items)
 
 
 class Bulk(Format):

@@ -16,7 +16,6 @@ from ratings.db.transaction import Transaction
 from ratings.domain import reasons
 from ratings.domain.insight import Comparison, Curve, Effect, Explanation, Interval, Standing
 from ratings.domain.model import Model
-from ratings.domain.results import DetailedItem
 from ratings.domain.scale import Scale
 from ratings.domain.scoring import Array
 from ratings.domain.settings import METHODS, Method
@@ -25,7 +24,7 @@ from ratings.operations.events import read_events
 from ratings.operations.lists import WHOLE_CATALOG
 from ratings.operations.lookup import families_of, item_rows
 from ratings.operations.place import CatalogState, reads_snapshot
-from ratings.operations.presenting import detailed_fields
+from ratings.operations.presenting import detailed_item
 from ratings.operations.recounting import members_of
 from ratings.operations.states import ItemState
 
@@ -91,7 +90,7 @@ def _explain(tx: Transaction, catalog: CatalogState, item: str, threshold: float
         return dict(zip(model.scale.labels, numbers.tolist(), strict=True))
 
     found = Explanation(
-        item=DetailedItem(*detailed_fields(item_rows(tx, catalog, [item])[0], model)),
+        item=detailed_item(item_rows(tx, catalog, [item])[0], model),
         known=family is not None,
         method=settings.method,
         credibility=settings.credibility,

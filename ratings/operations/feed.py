@@ -19,7 +19,7 @@ from ratings.errors import Invalid
 from ratings.operations.cursors import decode_cursor, encode_cursor
 from ratings.operations.paging import keyed, pages
 from ratings.operations.place import CatalogState, Place, reads, reads_snapshot
-from ratings.operations.presenting import WITH_FAMILY, item_columns, item_fields, score_position
+from ratings.operations.presenting import WITH_FAMILY, item_columns, plain_item
 from ratings.operations.stamping import last_stamp, stamp_cleared
 
 _LISTING = ("changes",)
@@ -98,10 +98,9 @@ def _page(tx: Transaction, catalog: CatalogState, since: int, limit: int) -> Cha
     page = entries[:limit]
     pks = [entry.key for entry in page if isinstance(entry.key, int)]
     rows = {row[0]: row for statement in (_CHANGED, _VARIANTS) for row in tx.all(statement, among=pks)}
-    labels, score = catalog.model.scale.labels, score_position(catalog.model.settings.method)
     reached = max([since, *(entry.stamp for entry in page)])
     return Changes(
-        [Item(*item_fields(row, labels, score)) for row in rows.values()],
+        [plain_item(row, catalog.model) for row in rows.values()],
         _still_gone(tx, catalog, [entry.key for entry in page if isinstance(entry.key, str)]),
         token_of(catalog, reached),
         more=len(entries) > limit and reached > since,  # asking again is no use while writes hold all that is left

@@ -11,7 +11,7 @@ from ratings.domain.insight import Consequence
 from ratings.domain.results import Item
 from ratings.operations.listing import matching
 from ratings.operations.place import CatalogState, reads_snapshot
-from ratings.operations.presenting import item_fields, score_position, state_row
+from ratings.operations.presenting import plain_item, state_row
 from ratings.operations.states import ItemState, derive, read_states
 from ratings.operations.versions import COUNTED
 
@@ -36,7 +36,7 @@ def consequences(tx: Transaction, catalog: CatalogState, wanted: RatingFilter, l
     states = {state.pk: state for state in read_states(tx, worst_hit)}
 
     def shown(state: ItemState) -> Item:
-        return Item(*item_fields(state_row(state, state), model.scale.labels, score_position(model.settings.method)))
+        return plain_item(state_row(state, state), model)
 
     before = {pk: shown(state) for pk, state in states.items()}
     for pk, source, level, verified, date, number in rows:

@@ -14,10 +14,10 @@ from ratings.domain.settings import Method
 from ratings.operations.place import CatalogState, reads, reads_snapshot
 from ratings.operations.presenting import (
     WITH_FAMILY,
-    detailed_fields,
+    detailed_item,
     family,
     item_columns,
-    item_fields,
+    ranked_items,
     score_position,
     unknown_row,
 )
@@ -43,7 +43,7 @@ def families_of(tx: Transaction, catalog: CatalogState, ids: Sequence[str]) -> d
 
 @reads
 def look_up(tx: Transaction, catalog: CatalogState, ids: Sequence[str]) -> list[DetailedItem]:
-    return [DetailedItem(*detailed_fields(row, catalog.model)) for row in item_rows(tx, catalog, ids)]
+    return [detailed_item(row, catalog.model) for row in item_rows(tx, catalog, ids)]
 
 
 @reads
@@ -72,5 +72,4 @@ def explore(tx: Transaction, catalog: CatalogState, ids: Sequence[str], seed: in
 def _ranked(catalog: CatalogState, rows: list[Row], score: int) -> list[RankedItem]:
     """The rows come in id order, which the stable sort keeps among ties."""
     rows.sort(key=lambda row: UNRATED if row[score] is None else row[score], reverse=True)
-    labels = catalog.model.scale.labels
-    return [RankedItem(*item_fields(row, labels, score, place)) for place, row in enumerate(rows, 1)]
+    return ranked_items(rows, catalog.model.scale.labels, score)

@@ -7,13 +7,12 @@ from sqlalchemy import bindparam, select
 from ratings.db.schema import rankings
 from ratings.db.transaction import Transaction
 from ratings.domain.model import Model
-from ratings.domain.results import RankedItem
 from ratings.domain.runs import Preview
 from ratings.domain.settings import METHODS
 from ratings.operations.catalogs import describe
 from ratings.operations.lists import PROVEN, WHOLE_CATALOG
 from ratings.operations.place import CatalogState, reads_snapshot
-from ratings.operations.presenting import item_fields, score_position, state_row
+from ratings.operations.presenting import ranked_items, score_position, state_row
 from ratings.operations.ranking import Query, read_page
 from ratings.operations.recounting import move_to
 from ratings.operations.rescoring import require_no_ratings
@@ -48,8 +47,7 @@ def preview_model(tx: Transaction, catalog: CatalogState, model: Model | None, l
     move_to(tx, states, model)
     derive(states)
     best = heapq.nsmallest(limit, states, key=lambda state: (-state.derived.sort_key, state.id))
-    labels, score = model.scale.labels, score_position(model.settings.method)
-    after = [RankedItem(*item_fields(state_row(s, s), labels, score, rank)) for rank, s in enumerate(best, 1)]
+    after = ranked_items((state_row(s, s) for s in best), model.scale.labels, score_position(model.settings.method))
     return Preview(describe(catalog._replace(model=model)), before, after, complete)
 
 

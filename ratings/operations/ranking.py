@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Double, Integer, Select, bindparam, literal_column, select
+from sqlalchemy import Double, Integer, Select, bindparam, literal_column, select, true
 
 from ratings.db.backends.base import Row
 from ratings.db.schema import items, rankings
 from ratings.db.transaction import Transaction
-from ratings.domain.results import RankedItem, Ranking
+from ratings.domain.results import Ranking
 from ratings.domain.settings import Method
 from ratings.operations.cursors import decode_cursor, encode_cursor
 from ratings.operations.lists import WHOLE_CATALOG, floor_for
 from ratings.operations.place import CatalogState, Place, reads, reads_snapshot
-from ratings.operations.presenting import item_columns, item_fields, score_position
+from ratings.operations.presenting import item_columns, ranked_items, score_position
 from ratings.operations.states import UNRATED
 
 _ABOVE_ALL = -UNRATED
@@ -46,8 +46,7 @@ def read_page(tx: Transaction, catalog: CatalogState, query: Query, limit: int, 
     if len(rows) <= limit and (last_item is None or last_score != UNRATED):
         rows += (scan.better if query.worst else scan.worse)(last_score, limit + 1 - len(rows))
 
-    labels, score = catalog.model.scale.labels, score_position(method)
-    page = [RankedItem(*item_fields(row, labels, score, n)) for n, row in enumerate(rows[:limit], passed + 1)]
+    page = ranked_items(rows[:limit], catalog.model.scale.labels, score_position(method), passed + 1)
     next_cursor = None
     if len(rows) > limit:
         next_cursor = encode_cursor(catalog, listing, (rows[limit - 1][-1], page[-1].id, passed + limit))
@@ -72,7 +71,7 @@ class _Scan:
         return self._run("tied", score=score, item=after_item, limit=limit)
 
     def worse(self, score: float, limit: int) -> Sequence[Row]:
-        return self._run("worse", score=score, limit=limit)
+        return self._run("best" if score == _ABOVE_ALL else "worse", score=score, limit=limit)
 
     def better(self, score: float, limit: int) -> Sequence[Row]:
         """The next items above a score, worst first, and then the unrated ones.
@@ -85,25 +84,23 @@ class _Scan:
         return [*whole, *self.tied(last_tie, "", limit - len(whole))]
 
     def _run(self, direction: "_Direction", limit: int, **params: object) -> Sequence[Row]:
+        floor = floor_for(self.min_ratings)
+        statement = _statement(self.method, direction, floor, self.min_ratings > floor, limit)
         return self.tx.all(
-            _statement(self.method, direction, limit),
-            catalog=self.catalog_pk,
-            category=self.category,
-            floor=floor_for(self.min_ratings),
-            min_ratings=self.min_ratings,
-            **params,
+            statement, catalog=self.catalog_pk, category=self.category, min_ratings=self.min_ratings, **params
         )
 
 
-_Direction = Literal["tied", "worse", "better"]
+_Direction = Literal["tied", "best", "worse", "better"]
 
 
 @lru_cache(maxsize=512)
-def _statement(method: Method, direction: _Direction, limit: int) -> Select[Any]:
-    """The limit is written out, or PostgreSQL would plan the statement anew for every call."""
+def _statement(method: Method, direction: _Direction, floor: int, filtered: bool, limit: int) -> Select[Any]:
+    """It has as few parameters as can be, or PostgreSQL would plan it anew for every call."""
     score, start = rankings.c[method], bindparam("score", type_=Double)
     condition = {
         "tied": (score == start) & (rankings.c.item > bindparam("item")),
+        "best": true(),
         "worse": score < start,
         "better": score > start,
     }[direction]
@@ -114,8 +111,8 @@ def _statement(method: Method, direction: _Direction, limit: int) -> Select[Any]
         .where(
             rankings.c.catalog_pk == bindparam("catalog"),
             rankings.c.category == bindparam("category"),
-            rankings.c.floor == bindparam("floor"),
-            rankings.c.ratings >= bindparam("min_ratings"),
+            rankings.c.floor == literal_column(f"{floor:d}", Integer),
+            rankings.c.ratings >= bindparam("min_ratings") if filtered else true(),
             condition,
         )
         .order_by(*order)

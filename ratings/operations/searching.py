@@ -9,11 +9,10 @@ from ratings.db.schema import items, names
 from ratings.db.statements import among
 from ratings.db.transaction import Transaction
 from ratings.domain.insight import Matches
-from ratings.domain.results import Item
 from ratings.errors import TooLarge
 from ratings.operations.names import folded
 from ratings.operations.place import CatalogState, reads_snapshot
-from ratings.operations.presenting import WITH_FAMILY, item_columns, item_fields, score_position
+from ratings.operations.presenting import WITH_FAMILY, item_columns, plain_item
 
 MOST_WORDS = 50
 CONSIDERED = 1_000
@@ -33,8 +32,7 @@ def search(tx: Transaction, catalog: CatalogState, text: str, limit: int) -> Mat
     pks = set(tx.values(_EXACT, catalog=catalog.pk, item=text))
     if words:
         pks.update(tx.values(_containing(len(words)), catalog=catalog.pk, **patterns))
-    labels, score = catalog.model.scale.labels, score_position(catalog.model.settings.method)
-    found = [Item(*item_fields(row, labels, score)) for row in tx.all(_ROWS, among=sorted(pks))]
+    found = [plain_item(row, catalog.model) for row in tx.all(_ROWS, among=sorted(pks))]
     found.sort(key=lambda item: (item.id not in (text, text.strip()), -item.ratings, item.id))
     return Matches(found[:limit], len(found) > limit)
 

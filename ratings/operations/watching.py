@@ -46,7 +46,8 @@ def watchlist(tx: Transaction, catalog: CatalogState, kind: WatchKind, limit: in
     )
     rows = [state_row(states[position], states[position]) for position in order]
     listed = [
-        WatchedItem(*item_fields(row, scale.labels, score, *own)) for row, own in zip(rows, measures, strict=True)
+        WatchedItem(**item_fields(row, scale.labels, score), upper_bound=upper, chance_below=chance, divisiveness=split)
+        for row, (upper, chance, split) in zip(rows, measures, strict=True)
     ]
     return Watchlist(kind, threshold, complete, listed)
 
