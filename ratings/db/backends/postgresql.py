@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import URL, Connection, Dialect, Engine, Table, create_engine
+from sqlalchemy import URL, Connection, Dialect, Engine, Table, create_engine, event
 from sqlalchemy.dialects.postgresql.base import PGDialect
 
 from ratings.db.backends.base import POOL_SIZE, Backend, Cursor, Mode, Params, Row
@@ -58,6 +58,8 @@ class PostgreSQL(Backend):
             pool_use_lifo=True,
             pool_reset_on_return=None,
         )
+        if url.get_driver_name() == "psycopg":
+            event.listen(engine, "connect", _set_up)
         Watchdog(engine, lambda connection: connection.fileno())
         return engine
 
@@ -135,6 +137,12 @@ class PostgreSQL(Backend):
         types = (_TYPES[getattr(kind, "impl", kind).python_type] for kind in kinds)
         values = ", ".join(f"(m->>{position})::{name}" for position, name in enumerate(types))
         return f"SELECT {values} FROM jsonb_array_elements(%s::jsonb) m"
+
+
+def _set_up(connection: Any, _: object) -> None:
+    """Behind a pooler, which greets us with a process id of its own, a prepared statement may be another client's."""
+    if connection.execute("SELECT pg_backend_pid()").fetchone()[0] != connection.info.backend_pid:
+        connection.prepare_threshold = None
 
 
 _TYPES: dict[type, str] = {int: "bigint", str: "text", float: "float8", bool: "boolean"}
