@@ -8,16 +8,19 @@ from sqlalchemy import bindparam, select
 
 from ratings.db.backends.base import Row
 from ratings.db.schema import items
+from ratings.db.statements import among
+from ratings.db.transaction import Transaction
 from ratings.domain.model import Model
 from ratings.operations.feed import changed_rows, removed_ids, stamp_of, token_of
 from ratings.operations.paging import keyed, pages
-from ratings.operations.place import Place
+from ratings.operations.place import CatalogState, Place
 from ratings.operations.presenting import WITH_FAMILY, item_columns
 from ratings.operations.stamping import last_stamp, stamp_cleared
 
-_ALL = keyed(
-    select(*item_columns()).select_from(WITH_FAMILY).where(items.c.catalog_pk == bindparam("catalog")), items.c.id
-)
+_OURS = items.c.catalog_pk == bindparam("catalog")
+_ALL = keyed(select(*item_columns(items)).where(_OURS), items.c.id)
+_VARIANTS = select(*item_columns()).select_from(WITH_FAMILY).where(_OURS, among(items.c.id))
+_PARENT = _ALL.selected_columns.keys().index("parent")
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,15 @@ class Extract:
 def everything(place: Place) -> Iterator[Extract]:
     """Every item, by id. This writes nothing, so it can be read from a replica."""
     with place.snapshot() as (tx, catalog):
-        yield Extract(catalog.model, pages(tx, _ALL, "", catalog=catalog.pk), removed_ids(tx, catalog, 0), None)
+        yield Extract(catalog.model, _all_rows(tx, catalog), removed_ids(tx, catalog, 0), None)
+
+
+def _all_rows(tx: Transaction, catalog: CatalogState) -> Iterator[Sequence[Row]]:
+    """Only the variants are read again with their families: joining every row would double the cost."""
+    for rows in pages(tx, _ALL, "", catalog=catalog.pk):
+        ids = [row[0] for row in rows if row[_PARENT] is not None]
+        variants = {row[0]: row for row in tx.all(_VARIANTS, catalog=catalog.pk, among=ids)}
+        yield [variants.get(row[0], row) for row in rows] if variants else rows
 
 
 @contextmanager
