@@ -50,7 +50,7 @@ class RatingColumns(Sequence[RatingEntry]):
 
     @classmethod
     def of(cls, entries: Sequence[RatingEntry]) -> "RatingColumns":
-        if isinstance(entries, cls):
+        if type(entries) is cls:
             return entries
         return cls(*zip(*entries, strict=True)) if entries else cls(*[()] * len(RatingEntry._fields))
 

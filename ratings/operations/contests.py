@@ -51,21 +51,25 @@ class Contests:
         self._load()
 
     def _load(self) -> None:
-        known = {pk for pk, state in self.ledger.states.items() if not state.is_new}  # a new item has no history
+        known = {pk for pk, state in self.ledger.states.items() if state.revision}  # a new item has no history
         if not known:
             return
         keys, pairs, new, tx = set(), set(), self.new, self.ledger.tx
         for pk, source, ref, rater in zip(new.item_pk, new.source, self.own_refs, new.rater, strict=True):
             if pk in known:
                 keys.add((pk, source, ref)) if ref else pairs.add(on_item(rater or "", pk))
-        for row in (*tx.all(_BY_KEY, among=sorted(keys)), *tx.all(_BY_RATER, among=sorted(pairs))):
+        by_key = tx.all(_BY_KEY, among=sorted(keys)) if keys else ()
+        by_rater = tx.all(_BY_RATER, among=sorted(pairs)) if pairs else ()
+        for row in (*by_key, *by_rater):
             self.stored.add(row[:4])
             self._remember(row[:3], _version(row))
 
     def positions(self) -> set[int]:
         """Which of the new versions may meet another."""
         found = _meeting(self.new, self.new.ref, self.latest)
-        return found | _meeting(self.new, self.new.rater, self.refs_by_rater) if self.by_rater else found
+        if self.by_rater and len(found) < len(self.own_refs):
+            found |= _meeting(self.new, self.new.rater, self.refs_by_rater)
+        return found
 
     def settle(self, positions: Sequence[int], sent: Sequence[int | None]) -> list[Outcome]:
         """Receive these new versions in order, and write what comes of it. `sent` has the time that came with each."""
@@ -135,7 +139,8 @@ class Contests:
             tx.update(ratings, columns[4:], columns[:4], [v[4:] + v[:4] for v in rows if v[:4] in self.stored])
             rows = [version for version in rows if version[:4] not in self.stored]
         tx.insert(ratings, columns, rows)
-        late = list(self.late.values())
+        if not (late := list(self.late.values())):
+            return
         tx.insert(ratings, columns, late, skip_existing=True)
         if not self.imported:  # in the past too, a tie goes to the later live write
             tx.update(ratings, _SAID, columns[:4], [(v.level, v.published, v.verified, *v[:4]) for v in late])
@@ -143,11 +148,12 @@ class Contests:
 
 def _meeting(new: Versions, names: Sequence[str | None], stored: Collection[RatingKey]) -> set[int]:
     """The positions whose item, source and name are stored, or occur twice."""
-    if not stored and len(set(names)) == len(names):
+    are_distinct = len(set(names)) == len(names)
+    if are_distinct and not stored:
         return set()
     keys = list(zip(new.item_pk, new.source, names, strict=True))
-    numbers = Counter(keys)
-    return {at for at, key in enumerate(keys) if key[2] and (key in stored or numbers[key] > 1)}
+    repeated = () if are_distinct else {key for key, number in Counter(keys).items() if number > 1 and key[2]}
+    return {at for at, key in enumerate(keys) if key in stored or key in repeated}
 
 
 def _content(version: Version) -> tuple[object, ...]:

@@ -48,8 +48,9 @@ def write_rows(tx: Transaction, items: Sequence[ItemState], *, afresh: bool = Fa
         elif before:
             stayed.append((*_sorted_by(item), item.pk))
     tx.update(rankings, ("ratings", *METHODS), ("item_pk",), stayed)
-    tx.run(_REMOVE, among=left)
-    tx.insert(rankings, COLUMNS, entered)
+    if left or entered:
+        tx.run(_REMOVE, among=left)
+        tx.insert(rankings, COLUMNS, entered)
 
 
 def _listing(description: StoredDescription, ratings: int) -> tuple[str | None, int] | None:

@@ -6,7 +6,7 @@ therefore starts with the item's *block*, and finding all of a rater's ratings l
 
 from binascii import b2a_base64
 from collections.abc import Collection, Iterable
-from functools import partial
+from functools import lru_cache, partial
 from hashlib import blake2b
 
 from sqlalchemy import bindparam, delete, func, select
@@ -29,10 +29,14 @@ _SOME_ERASED = select(erasures.c.rater, erasures.c.at).limit(FEW_ERASURES)
 _FORGET = delete(erasures).where(among(erasures.c.rater))
 
 
+@lru_cache
+def _keyed(salt: bytes) -> blake2b:
+    return blake2b(key=salt, person=b"rater", digest_size=15)
+
+
 def hashes_of(raters: Iterable[str | None], salt: bytes) -> list[str | None]:
     """Each rater's hash: 120 bits, as 20 characters."""
-    fresh = blake2b(key=salt, person=b"rater", digest_size=15).copy
-    hashes = []
+    fresh, hashes = _keyed(salt).copy, []
     for rater in raters:
         if rater is not None:
             hasher = fresh()

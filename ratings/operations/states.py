@@ -90,7 +90,8 @@ class ItemState:
 
 
 _HEAD = ("pk", "catalog_pk", "id", "model_pk", "popularity", "rated_at", "revision", "stamp")
-_DERIVED_FROM = len(_HEAD) + len(StoredDescription._fields)
+_DESCRIBED_FROM = len(_HEAD)
+_DERIVED_FROM = _DESCRIBED_FROM + len(StoredDescription._fields)
 _UNDESCRIBED, _UNSCORED = StoredDescription(), Derived()
 # These cost a third of what calling the classes does.
 _description: Callable[[Row], StoredDescription] = partial(tuple.__new__, StoredDescription)
@@ -107,11 +108,12 @@ def read_states(tx: Transaction, pks: Sequence[int]) -> list[ItemState]:
 
 def state_of(tx: Transaction, row: Row) -> ItemState:
     """Make a state from a row of `STATES`."""
-    pk, catalog_pk, item_id, model_pk, popularity, rated_at, revision, stamp = row[: len(_HEAD)]
-    description, derived = _description(row[len(_HEAD) : _DERIVED_FROM]), _derived(row[_DERIVED_FROM:])
-    model, tally = load_model(tx, model_pk), decode_tally(derived.tally)
-    head = (pk, catalog_pk, item_id, model, popularity, rated_at, revision, stamp)
-    return ItemState(*head, description, description, derived, derived, tally, revision == 0)
+    pk, catalog_pk, item_id, model_pk, popularity, rated_at, revision, stamp = row[:_DESCRIBED_FROM]
+    description, derived = _description(row[_DESCRIBED_FROM:_DERIVED_FROM]), _derived(row[_DERIVED_FROM:])
+    return ItemState(
+        pk, catalog_pk, item_id, load_model(tx, model_pk), popularity, rated_at, revision, stamp,
+        description, description, derived, derived, decode_tally(derived.tally), revision == 0,
+    )  # fmt: skip
 
 
 def blank_state(pk: int, catalog_pk: int, item_id: str, model: Model) -> ItemState:

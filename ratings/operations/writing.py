@@ -29,8 +29,10 @@ _UNDATED, _ASSUMED, _SENT = map(int, Dated)
 
 
 class Batch(NamedTuple):
-    """Entries with all that can be worked out before any lock is taken. `raters` are hashes, and `sent` is the time
-    that came with each."""
+    """Entries, with what can be worked out before any lock is taken.
+
+    `raters` are hashes, `refs` are as from `own_refs`, and `sent` is the time that came with each entry.
+    """
 
     entries: RatingColumns
     scale: Scale
@@ -58,9 +60,10 @@ def record(
     ledger: Ledger, catalog: CatalogState, entries: Sequence[RatingEntry] | Batch, *, imported: bool
 ) -> tuple[list[ItemState], list[Outcome]]:
     """Store the ratings in order and move the tallies, giving each entry's item and outcome. The caller saves."""
-    batch = entries if isinstance(entries, Batch) else prepare(catalog, entries)
-    if batch.scale != catalog.model.scale:
-        batch = prepare(catalog, batch.entries)
+    if not isinstance(entries, Batch):
+        batch = prepare(catalog, entries)
+    else:
+        batch = entries if entries.scale == catalog.model.scale else prepare(catalog, entries.entries)
     found = ledger.lock_ids(catalog, set(batch.entries.item), create=True)
     states = list(map(found.__getitem__, batch.entries.item))
     # A live write without any time is new by definition, so no erasure can apply to it.
@@ -116,26 +119,16 @@ def _versions(batch: Batch, pks: list[int], imported: bool) -> Versions:
             _SENT if at is not None else timeless if time is None else _ASSUMED
             for at, time in zip(entries.at, sent, strict=True)
         ]
+    keys = refs if _is_complete(refs) else list(map(_ref_if_new, refs, raters))
+    yes, no, blocks = [True] * size, [False] * size, [pk // ITEMS_PER_BLOCK for pk in pks]
     return Versions(
-        item_pk=pks,
-        source=entries.source,
-        ref=refs
-        if _is_complete(refs)
-        else [ref or rater_ref(rater or "") for ref, rater in zip(refs, raters, strict=True)],
-        version=versions,
-        latest=[True] * size,
-        rater=raters,
-        level=levels,
-        at=dates,
-        dated=dated,
-        published=entries.published,
-        verified=entries.verified,
-        imported=[imported] * size,
-        held=[False] * size,
-        dropped_at=[None] * size,
-        arrived_at=arrivals,
-        block=[pk // ITEMS_PER_BLOCK for pk in pks],
-    )
+        pks, entries.source, keys, versions, yes, raters, levels, dates, dated,
+        entries.published, entries.verified, yes if imported else no, no, [None] * size, arrivals, blocks,
+    )  # fmt: skip
+
+
+def _ref_if_new(own_ref: str | None, rater: str | None) -> str:
+    return own_ref or rater_ref(rater or "")
 
 
 def _is_complete(column: Sequence[Value | None]) -> TypeGuard[Sequence[Value]]:
@@ -150,14 +143,15 @@ def _or_else(instants: Sequence[int | None], others: Sequence[int]) -> list[int]
 def _add(ledger: Ledger, new: Versions) -> None:
     """Store the first versions of some ratings. Those that weigh the same in a tally move it together."""
     ledger.tx.insert_columns(ratings, Versions._fields, new)
-    families = {pk: ledger.family(state) for pk, state in ledger.states.items()}
-    is_weighted = not all(family.model.weighting.plain for family in families.values())
-    weights = (new.at, new.verified) if is_weighted else (repeat(0), repeat(True))
-    alike = Counter(compress(zip(new.item_pk, new.source, new.level, *weights, strict=False), new.published))
-    for (pk, source, level, at, verified), number in alike.items():
+    families, newest, is_plain = {}, {}, True
+    for pk, state in ledger.states.items():
+        families[pk], newest[pk] = ledger.family(state), 0
+        is_plain &= state.model.weighting.plain
+    weights = (repeat(0), repeat(True)) if is_plain else (new.at, new.verified)
+    counted = compress(zip(new.item_pk, new.source, new.level, *weights, strict=False), new.published)
+    for (pk, source, level, at, verified), number in Counter(counted).items():
         if level is not None:
             families[pk].count(source, level, at, verified, number)
-    newest = dict.fromkeys(families, 0)
     for pk, at in zip(new.item_pk, new.at, strict=True):
         if at > newest[pk]:
             newest[pk] = at
