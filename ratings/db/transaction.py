@@ -48,7 +48,7 @@ class Transaction:
             self.backend.insert(self.cursor, table, columns, rows, skip_existing=skip_existing)
 
     def insert_columns(self, table: Table, columns: tuple[str, ...], values: Sequence[Sequence[Any]]) -> None:
-        """`insert` for rows that are held as a sequence of values for each column."""
+        """`insert` for rows that are held as a sequence for each column, of values of just that column's type."""
         if values[0]:
             self.backend.insert_columns(self.cursor, table, columns, values, skip_existing=False)
 

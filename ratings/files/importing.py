@@ -2,7 +2,8 @@
 
 import os
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -61,20 +62,28 @@ def import_file(
     if scale is None:
         create_catalog(place, contents.scale, Settings(), exist_ok=True)
         _scale_of(place, contents.scale)  # another import may have created it first
-    retied = contents.sources if reading.kind == "ratings" and not options.item else list(contents.fingerprints)
-    if is_tied and contents.fingerprints:
-        sources.claim_sources(place, contents.fingerprints)
-    elif not is_tied and retied:
-        sources.reset_sources(place, retied, None if options.replace else contents.fingerprints)
-    foreseen = _fit_ahead(place, contents)
-    outcomes = write(place, reading, progress)
-    dropped = drop_missing(place, reading, options, made, progress) if options.replace else 0
-    if options.replace and retied:
-        sources.reset_sources(place, retied, contents.fingerprints)
+    with _tying_sources(place, reading, options, is_tied):
+        foreseen = _fit_ahead(place, contents)
+        outcomes = write(place, reading, progress)
+        dropped = drop_missing(place, reading, options, made, progress) if options.replace else 0
     fitted = _fit_if_due(place, foreseen, progress)
-    written = {name: outcomes.pop(name, 0) for name in ("added", "changed", "unchanged")}
-    skipped = dict(Counter(report.skipped) - Counter({UNPUBLISHED: _unpublished(reading)}) + outcomes)
-    return replace(report, dry_run=False, dropped=dropped, skipped=skipped, fitted=fitted, **written)  # type: ignore[arg-type]
+    added, changed, unchanged = (outcomes.pop(name, 0) for name in ("added", "changed", "unchanged"))
+    report = replace(report, added=added, changed=changed, unchanged=unchanged, dropped=dropped, fitted=fitted)
+    return replace(report, dry_run=False, skipped=dict(reading.account.skipped + outcomes))
+
+
+@contextmanager
+def _tying_sources(place: Place, reading: Reading, options: ImportOptions, is_tied: bool) -> Iterator[None]:
+    """Record which file the sources come from. While they are being replaced, no file is theirs."""
+    contents, fingerprints = reading.contents, reading.contents.fingerprints
+    retied = contents.sources if reading.kind == "ratings" and not options.item else list(fingerprints)
+    if is_tied and fingerprints:
+        sources.claim_sources(place, fingerprints)
+    elif not is_tied and retied:
+        sources.reset_sources(place, retied, None if options.replace else fingerprints)
+    yield
+    if options.replace and retied:
+        sources.reset_sources(place, retied, fingerprints)
 
 
 def _fits_its_item(place: Place, contents: Contents[Any], item: str | None) -> bool:
@@ -145,10 +154,8 @@ def _fit_ahead(place: Place, contents: Contents[Any]) -> bool:
         return False
     if not rated.any() or not imports.is_empty(place):
         return False
-    described = (
-        contents.descriptions.get(item, {}) for item in map(contents.ids.__getitem__, np.flatnonzero(rated).tolist())
-    )
-    categories: list[str | None] = [next(iter(changes.get("categories", ())), None) for changes in described]
+    firsts = {item: said["categories"][0] for item, said in contents.descriptions.items() if said.get("categories")}
+    categories = list(map(firsts.get, map(contents.ids.__getitem__, np.flatnonzero(rated).tolist())))
     histograms = Histograms(contents.histograms[rated].astype(np.float64), categories, np.ones(len(categories)))
     adopted = adopt(place, fitting.fitted(model.number + 1, model.scale, model.settings, histograms))
     sweep(place)

@@ -49,7 +49,7 @@ def read_items(layout: Layout, needed: Mask) -> Items:
     account = layout.table.account
     if layout.options.item:
         _refuse_several_items(layout)
-        return Items(*in_order(constant(layout.options.item, len(account.open))))
+        return Items(*constant(layout.options.item, len(account.open)))
     column = layout.take("item") or next(iter(layout.filled("title")), None)
     if column is None:
         fix = 'name it with --column item="NAME", or give --item ID if the file is about one item'
@@ -98,7 +98,7 @@ def read_sources(layout: Layout) -> tuple[list[str], Codes]:
     is_ours = [column.key for column in layout.used.get("item", ())] == ["item"] or "source" in options.columns
     column = layout.take("source") if is_ours and not options.source else None
     if column is None:
-        return in_order(constant(options.source or DEFAULT_SOURCE, len(account.open)))
+        return constant(options.source or DEFAULT_SOURCE, len(account.open))
     return in_order(coded(column, lambda cell: cells.source(cell) or DEFAULT_SOURCE).reject_faults(account))
 
 

@@ -50,6 +50,8 @@ def read_reviews(layout: Layout, scale: Scale | None, stored: StoredParents) -> 
     )
     settle_ids(reviews, account, options.repeats, id_column, aspect_column)
     settle_raters(reviews, account, options.repeats)
+    ids.release_hashes()
+    raters.release_hashes()
     anonymous = number_anonymous(reviews, account)
 
     counted = account.open & published

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ratings.files.account import Account, Codes
 from ratings.files.aliases import plain
 
-UNPACKED_CHARACTERS = 2**25
+UNPACKED_CHARACTERS = 2**24
 """What a column holds beyond this is compressed, so that only huge files spend time to save memory."""
 
 BETWEEN_CELLS = "\0"

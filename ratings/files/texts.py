@@ -20,7 +20,7 @@ _ROWS_AT_ONCE = 2**14
 
 
 class Texts:
-    """All are in one buffer, each followed by a NUL. A blank has the hash 0."""
+    """All are in one buffer, each followed by a NUL. A blank has the hash 0 and the span 0."""
 
     def __init__(self, rows: int) -> None:
         self.hashes = np.zeros(rows, np.int64)  # untouched pages take no memory
@@ -29,8 +29,12 @@ class Texts:
 
     @property
     def present(self) -> Mask:
-        present: Mask = self.hashes != 0
+        present: Mask = self._spans != 0
         return present
+
+    def release_hashes(self) -> None:
+        """Free them once all rows have been compared."""
+        del self.hashes
 
     def at(self, rows: Rows) -> list[str | None]:
         spans = self._spans[rows]
@@ -58,7 +62,7 @@ class Texts:
         faulty = account.marking([])
         for start, chunk, cells in as_ids(column).pieces():
             span = slice(start, start + len(cells))
-            wanted = self.hashes[span] == 0
+            wanted = self._spans[span] == 0
             if not wanted.any():
                 continue
             if not _is_plain(chunk) or nobody in cells:
@@ -79,7 +83,7 @@ class Texts:
         self._buffer += encoded
         ends = np.flatnonzero(np.frombuffer(encoded, np.uint8) == 0)
         starts = np.concatenate([[0], ends[:-1] + 1])
-        spans: NDArray[np.int64] = (offset + starts) << _LENGTH_BITS | (ends - starts)
+        spans: NDArray[np.int64] = np.where(ends > starts, (offset + starts) << _LENGTH_BITS | (ends - starts), 0)
         return spans
 
 

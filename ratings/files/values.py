@@ -64,8 +64,9 @@ def coded(column: Column, read: Callable[[str], Value | None]) -> Coded[Value]:
     return Coded(values, codes, faults)
 
 
-def constant(value: Value, rows: int) -> Coded[Value]:
-    return Coded([value], np.zeros(rows, np.int32), {})
+def constant(name: str, rows: int) -> tuple[list[str], Codes]:
+    """`in_order` for one name in every row."""
+    return [name], np.zeros(rows, np.int32)
 
 
 def in_order(names: Coded[str]) -> tuple[list[str], Codes]:

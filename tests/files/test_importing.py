@@ -1,14 +1,16 @@
 import json
 import os
 import random
+import threading
 
 import orjson
 import pytest
 
-from ratings.errors import Invalid, Refused
+from ratings.errors import Invalid, NotFound, Refused
+from ratings.files import batches
 from ratings.files.report import BadRows
 from ratings.jobs.fitting import refit
-from ratings.operations import pacing
+from ratings.operations import pacing, raters
 from tests.files.reading import EXPORTS, stream
 
 EXPECTED = json.loads((EXPORTS / "expected.json").read_text(encoding="utf-8"))
@@ -377,3 +379,45 @@ def test_further_ratings_may_come_with_other_keys(store, first, second, total):
     load(store, first)
     load(store, second)
     assert sum(counts(store)) == total
+
+
+def reviews(rows):
+    lines = (f"{n},u{n % 700},sku-{n * n % 211},{1 + n % 5},{'yes' if n % 9 else 'no'}\n" for n in range(rows))
+    return "id,rater,item,rating,published\n" + "".join(lines)
+
+
+def test_a_file_that_two_connections_share_gives_what_one_would(store, monkeypatch):
+    alone = load(store, reviews(1500), catalog="alone")
+    monkeypatch.setattr(batches, "ROWS_TO_SHARE", 100)
+    monkeypatch.setattr(pacing, "FIRST_SIZE", 3)
+    with pytest.raises(KeyboardInterrupt):
+        load(store, reviews(1500), progress=interrupt("Writing"))
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("ThreadPoolExecutor")]
+    steps = []
+    report = load(store, reviews(1500), progress=lambda *step: steps.append((*step, threading.get_ident())))
+    assert (report.added + report.unchanged, report.skipped) == (alone.added, alone.skipped)
+    assert [step for step in steps if step[0] == "Writing"][-1] == ("Writing", 1500, 1500, threading.get_ident())
+    assert store.catalog().top(limit=300).items == store.catalog("alone").top(limit=300).items
+    assert store.catalog().verify().ok
+
+
+def test_an_import_stops_with_the_error_of_either_connection(store, monkeypatch):
+    monkeypatch.setattr(batches, "ROWS_TO_SHARE", 100)
+    monkeypatch.setattr(pacing, "FIRST_SIZE", 1)
+    with pytest.raises(NotFound):
+        load(store, reviews(1500), progress=lambda stage, *_: stage == "Writing" and store.delete_catalog("default"))
+
+
+@pytest.mark.parametrize("erased", [1, 4])
+def test_a_long_batch_leaves_out_erased_raters(store, monkeypatch, erased):
+    monkeypatch.setattr(raters, "FEW_ERASURES", 3)
+    for n in range(erased):
+        store.erase(f"u{n}")
+    report = load(store, "rater,item,rating\n" + "".join(f"u{n},a,5\n" for n in range(120)))
+    assert (report.added, counts(store)[4]) == (120 - erased, 120 - erased)
+
+
+def test_ids_of_any_length_and_alphabet_stay_as_they_are(store):
+    ids = ["0", "007", "é" * 255, "🙂" * 255, "a b", *map(str, range(100, 200))]
+    load(store, "id,item,rating\n" + "".join(f"{id},{'ab'[n % 2]},5\n" for n, id in enumerate(ids)))
+    assert {rating.id for item in "ab" for rating in store.catalog().ratings(item=item, limit=100)} == set(ids)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import URL, Connection, Dialect, Engine, Table, create_engine, event
+from sqlalchemy import URL, Column, Connection, Dialect, Engine, Integer, SmallInteger, Table, create_engine, event
 from sqlalchemy.dialects.postgresql.base import PGDialect
 
 from ratings.db.backends.base import POOL_SIZE, Backend, Cursor, Mode, Params, Row
@@ -117,6 +117,24 @@ class PostgreSQL(Backend):
             sql = self.insert_sql(table, columns, self._select(table, columns), skip_existing=skip_existing)
             cursor.execute(sql, (to_json(_plain(rows)),))
 
+    def insert_columns(
+        self,
+        cursor: Cursor,
+        table: Table,
+        columns: tuple[str, ...],
+        values: Sequence[Sequence[Any]],
+        *,
+        skip_existing: bool,
+    ) -> None:
+        """The binary format costs a third as much to write. Unlike text, it converts no value of another type."""
+        if len(values[0]) < COPY_FROM_ROWS or skip_existing or not hasattr(cursor, "copy"):
+            super().insert_columns(cursor, table, columns, values, skip_existing=skip_existing)
+            return
+        with cursor.copy(f"COPY {table.name} ({self.names(columns)}) FROM STDIN (FORMAT BINARY)") as copy:
+            copy.set_types([_stored_type(table.c[name]) for name in columns])
+            for row in zip(*values, strict=True):
+                copy.write_row(row)
+
     def update(
         self, cursor: Cursor, table: Table, columns: tuple[str, ...], by: tuple[str, ...], rows: Sequence[Row]
     ) -> None:
@@ -133,8 +151,7 @@ class PostgreSQL(Backend):
 
     def _select(self, table: Table, columns: tuple[str, ...]) -> str:
         """Rows from one JSON parameter. Its size is hidden from the planner, which so keeps to the indexes."""
-        kinds = (table.c[name].type for name in columns)
-        types = (_TYPES[getattr(kind, "impl", kind).python_type] for kind in kinds)
+        types = (_stored_type(table.c[name]) for name in columns)
         values = ", ".join(f"(m->>{position})::{name}" for position, name in enumerate(types))
         return f"SELECT {values} FROM jsonb_array_elements(%s::jsonb) m"
 
@@ -146,6 +163,12 @@ def _set_up(connection: Any, _: object) -> None:
 
 
 _TYPES: dict[type, str] = {int: "bigint", str: "text", float: "float8", bool: "boolean"}
+_NARROW_TYPES: dict[type, str] = {SmallInteger: "smallint", Integer: "integer"}
+
+
+def _stored_type(column: Column[Any]) -> str:
+    kind = getattr(column.type, "impl", column.type)
+    return _NARROW_TYPES.get(type(kind)) or _TYPES[kind.python_type]
 
 
 def _type_of(value: object) -> str:
