@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from hashlib import blake2b
+from hashlib import sha256
 from typing import Generic
 
 from flask import Request, Response
@@ -36,7 +36,7 @@ def respond(request: Request, result: object, status: int) -> Response:
     if request.method not in ("GET", "HEAD"):
         return Response(body, status, content_type="application/json")
     # The tag is made from the answer itself, so it cannot outlive a write.
-    tag = f'"{blake2b(body, digest_size=12).hexdigest()}"'
+    tag = f'"{sha256(body).hexdigest()[:24]}"'
     headers = [("ETag", tag), ("Cache-Control", "private, no-cache")]
     held = request.environ.get("HTTP_IF_NONE_MATCH", "")
     if tag in held or held == "*":

@@ -4,34 +4,38 @@ import logging
 import os
 import re
 from collections.abc import Generator, Iterable
+from functools import lru_cache
 from time import perf_counter
-from typing import Any
-from wsgiref.types import StartResponse, WSGIEnvironment
+from typing import Any, NamedTuple
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from flask import Flask, Response
-from flask.globals import request_ctx
+from flask import Flask
+from werkzeug.exceptions import HTTPException
+from werkzeug.wsgi import get_path_info
 
 from ratings.config import Config
 from ratings.web.mounting import Resource
 from ratings.web.problems import RETRY_SOON, problem
 from ratings.web.routes import OUTCOMES, LaneName
-from ratings.web.service.lanes import Lane, open_lanes
+from ratings.web.service.lanes import open_lanes
 from ratings.web.service.logs import request_id, write_request
 from ratings.web.service.metrics import Metrics
 
 log = logging.getLogger("ratings")
 
-_VISIT = "ratings.visit"
 _is_plain_id = re.compile(r"[A-Za-z0-9_.:=-]{1,128}").fullmatch
 
 
-class _Visit:
+class _Target(NamedTuple):
     """Only the route's pattern is kept, since a path or a query string may hold a rater or a key."""
 
-    method = "other"
-    route = "unknown"
+    method: str = "other"
+    route: str = "unknown"
     catalog: str | None = None
-    lane: Lane | None = None
+    lane: LaneName | None = None
+
+
+class _Visit:
     status = 500
     streams = False
 
@@ -50,67 +54,71 @@ class _Visit:
 
 
 class Front:
-    """WSGI middleware for an app of our own."""
+    """WSGI middleware for an app of our own.
+
+    A request waits for its lane before Flask sees it. Half started, waiting threads would keep taking the
+    interpreter from the one at work.
+    """
 
     def __init__(self, app: Flask, metrics: Metrics, config: Config, *, logs_requests: bool) -> None:
-        self._views, self._inner, self._metrics = app.view_functions, app.wsgi_app, metrics
+        self._app, self._inner, self._metrics = app, app.wsgi_app, metrics
         self._lanes = open_lanes(config)
         self._logs_requests = logs_requests
-        app.before_request(self._admit)
+        self._target = lru_cache(maxsize=256)(self._find_target)
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        visit = environ[_VISIT] = _Visit(environ, start_response)
-        chunks = self._answer(visit)
+        visit = _Visit(environ, start_response)
+        chunks = self._answer(visit, self._target(environ["REQUEST_METHOD"], get_path_info(environ)))
         next(chunks)
         return chunks if visit.streams else list(chunks)  # granian sends a list in one piece, which is faster
 
-    def _answer(self, visit: _Visit) -> Generator[bytes]:
+    def _answer(self, visit: _Visit, target: _Target) -> Generator[bytes]:
         """Pauses once the headers are known. From then on, closing it is enough to free its place."""
         request_id.set(visit.id)
         body: Any = ()
+        app: WSGIApplication = self._inner
+        lane = target.lane and self._lanes[target.lane]
+        if lane and not lane.enter():
+            log.warning("refused a request, as the %s lane is full", target.lane)
+            app, lane = problem(503, "the server is overloaded; send the request again later", headers=RETRY_SOON), None
         try:
-            body = self._inner(visit.environ, visit.start_response)
+            body = app(visit.environ, visit.start_response)
             yield b""
             yield from body
         finally:
-            if visit.lane:
-                visit.lane.leave()
-            self._record(visit)
-            request_id.set(None)
-            if hasattr(body, "close"):
-                body.close()
+            try:
+                self._record(visit, target)
+                request_id.set(None)
+                if hasattr(body, "close"):
+                    body.close()
+            finally:
+                if lane:
+                    lane.leave()
 
-    def _admit(self) -> Response | None:
-        request = request_ctx.request
-        if (rule := request.url_rule) is None:
-            return None
-        visit: _Visit = request.environ[_VISIT]
-        visit.method, visit.route = request.method, rule.rule
-        visit.catalog = (request.view_args or {}).get("name")
-        if (name := self._lane_of(rule.endpoint, request.method)) is None:
-            return None
-        if not self._lanes[name].enter():
-            log.warning("refused a request, as the %s lane is full", name)
-            return problem(503, "the server is overloaded; send the request again later", headers=RETRY_SOON)
-        visit.lane = self._lanes[name]
-        return None
+    def _find_target(self, method: str, path: str) -> _Target:
+        try:
+            rule, arguments = self._app.url_map.bind("").match(path, method, return_rule=True)
+        except HTTPException:
+            return _Target()
+        method = method.upper()
+        return _Target(method, rule.rule, arguments.get("name"), self._lane_of(rule.endpoint, method))
 
     def _lane_of(self, endpoint: str, method: str) -> LaneName | None:
-        view = self._views[endpoint]
+        view = self._app.view_functions[endpoint]
         if isinstance(view, Resource):
             return view.routes[method].lane if method in view.routes else None
         return "dashboard" if endpoint.count(".") > 1 and not endpoint.endswith(".static") else None
 
-    def _record(self, visit: _Visit) -> None:
+    def _record(self, visit: _Visit, target: _Target) -> None:
         seconds = perf_counter() - visit.started
-        self._metrics.count_request(visit.method, visit.route, visit.status, seconds)
+        self._metrics.count_request(target.method, target.route, visit.status, seconds)
         if OUTCOMES in visit.environ:
             self._metrics.count_ratings(visit.environ[OUTCOMES])
         if self._logs_requests:
             fields = {
-                "method": visit.method,
-                "route": visit.route,
-                "catalog": visit.catalog if visit.status < 400 else None,
+                "method": target.method,
+                "route": target.route,
+                "catalog": target.catalog if visit.status < 400 else None,
                 "status": visit.status,
                 "ms": round(seconds * 1000, 2),
             }
