@@ -42,7 +42,7 @@ def recommendation(advice: Advice, catalog: str) -> str:
         return f"{keep}: with too few dates and a prior that you set yourself, there are no others to try."
     if gain is None:
         undated = len({trial.settings.half_life_days for trial in trials}) == 1
-        note = " The dates do not reach back far enough to try giving older ratings less weight." if undated else ""
+        note = " Giving older ratings less weight was not tried, as too few have old dates." if undated else ""
         return f"{keep}: no other settings predicted clearly better.{note}"
     options, effects = zip(*_changes(current, chosen), strict=True)
     change = " and ".join(effects)
