@@ -1,11 +1,10 @@
-"""Whether 95% bounds hold 95% of the time on real ratings: python -m benchmarks.coverage goodbooks.csv
+"""Whether 95% bounds hold 95% of the time on real ratings.
 
-The file has the columns ratings_1 ... ratings_5, as books.csv of goodbooks-10k (by zygmuntz, CC BY-SA 4.0)
+goodbooks.csv has the columns ratings_1 ... ratings_5, as books.csv of goodbooks-10k (by zygmuntz, CC BY-SA 4.0)
 does. Each book has thousands of ratings, so its mean is as good as known. A few are sampled from each, the
 prior is fitted to those, and the bounds are compared with the full means.
 """
 
-import argparse
 import csv
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import Result, report
+from benchmarks.measuring import Result
 from ratings.bayes.posterior import bounds
 from ratings.bayes.prior import fit_priors
 
@@ -53,9 +52,3 @@ def run(path, seeds=10) -> Iterator[Result]:
     held = np.mean([coverage(histograms, np.random.default_rng(seed)) for seed in range(seeds)], axis=0)
     for side, share in zip(("Lower", "Upper"), held, strict=True):
         yield Coverage(f"{side} bound holds, {len(histograms):,} books", "its credibility", share, CREDIBILITY)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("path", type=Path)
-    report(run(parser.parse_args().path))

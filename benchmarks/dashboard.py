@@ -22,14 +22,14 @@ def run(kind, items):
     with shop_database(kind, shape) as url, Ratings(url) as store:
         shop, engine = store.catalog(), create_engine(url)
         busiest = item_id(int(histograms(shape).sum(axis=1).argmax()))
-        _stir(shop, busiest)
+        stir(shop, busiest)
         with engine.connect() as connection:
 
             def count():
                 return connection.exec_driver_sql("SELECT COUNT(*) FROM ratings_ratings").scalar()
 
             against, goal = f"COUNT(*) of {count():,} ratings", 1 if items >= JUDGED_FROM else None
-            for job, work in (_queries(shop, busiest) | _pages(store, shop, busiest)).items():
+            for job, work in (_queries(shop, busiest) | pages(store, shop, busiest)).items():
                 yield Result(f"{job}; {kind}, {items:,} items", against, *race(work, count), within=goal)
 
             costs = race(partial(shop.preview, credibility=0.9), count, rounds=3, warm_up=0)
@@ -40,7 +40,7 @@ def run(kind, items):
         engine.dispose()
 
 
-def _stir(shop, item):
+def stir(shop, item):
     """Two runs, with a bombing between them, and a retraction."""
     shop.rerank()
     night = datetime.now(UTC) - timedelta(hours=1)
@@ -64,7 +64,7 @@ def _queries(shop, busiest):
     }
 
 
-def _pages(store, shop, busiest):
+def pages(store, shop, busiest):
     client, last = create_app(store).test_client(), shop.top(worst=True)[0].id
     client.set_cookie("ratings_session", store.open_session(store.create_key("admin")))
 

@@ -1,6 +1,5 @@
-"""Export against pandas: `python -m benchmarks.exporting [sqlite|postgresql|mariadb] [ITEMS]`."""
+"""Export against pandas."""
 
-import argparse
 import tempfile
 import tracemalloc
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 from sqlalchemy import NullPool, create_engine
 
-from benchmarks.measuring import Result, race, report
+from benchmarks.measuring import Result, race
 from benchmarks.shops import Shape, shop_database
 from ratings import Ratings
 
@@ -35,7 +34,7 @@ def peak_kilobytes(work):
         tracemalloc.stop()
 
 
-def run(kind="sqlite", items=100_000) -> Iterator[Result]:
+def run(kind, items) -> Iterator[Result]:
     with (
         shop_database(kind, Shape(items)) as url,
         Ratings(url) as store,
@@ -47,10 +46,3 @@ def run(kind="sqlite", items=100_000) -> Iterator[Result]:
         job, against = f"Export {items:,} items as CSV, {kind}", "pandas `read_sql`, `to_csv`"
         yield Result(job, against, *race(ours, theirs), faster=2)
         yield Result(f"{job}: memory", against, peak_kilobytes(ours), peak_kilobytes(theirs), unit="kB")
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kind", nargs="?", default="sqlite")
-    parser.add_argument("items", nargs="?", type=int, default=100_000)
-    report(run(**vars(parser.parse_args())))

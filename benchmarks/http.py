@@ -1,4 +1,4 @@
-"""The server under load from wrk, on loopback: `python -m benchmarks.http [DATABASE] [ITEMS] [SECONDS]`."""
+"""The server under load from wrk, on loopback."""
 
 import math
 import os
@@ -17,7 +17,7 @@ from urllib.request import Request, urlopen
 from sqlalchemy import insert
 
 from benchmarks import http_rivals
-from benchmarks.measuring import Result, report
+from benchmarks.measuring import Result
 from benchmarks.shops import Shape, categories_of, category_name, histograms, item_id, shop_database
 from ratings import Ratings
 from tests.databases import scratch_database
@@ -59,7 +59,7 @@ class Load(NamedTuple):
     errors: float
 
 
-def run(kind="sqlite", items=100_000, seconds=5, rounds=3):
+def run(kind, items, seconds=3, rounds=3):
     shape = Shape(items, history=False)
     where = f"{kind}, {items:,} items"
     with shop_database(kind, shape) as url, usual_database(kind, shape) as usual_url:
@@ -161,7 +161,3 @@ def usual_database(kind, shape):
             connection.exec_driver_sql("ANALYZE")
         engine.dispose()
         yield url
-
-
-if __name__ == "__main__":
-    report(run(*sys.argv[1:2], *map(int, sys.argv[2:])))

@@ -1,4 +1,4 @@
-"""How well `mean` predicts real held-out ratings: `python -m benchmarks.quality FOLDER`.
+"""How well `mean` predicts real held-out ratings.
 
 The folder holds these files, with the columns that `ratings import` knows:
 
@@ -7,7 +7,6 @@ The folder holds these files, with the columns that `ratings import` knows:
 - travel-votes.csv.gz: votes by the users of travel.stackexchange.com, converted by Marek Gagolewski (CC BY-SA 3.0).
 """
 
-import argparse
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks.measuring import Result, report
+from benchmarks.measuring import Result
 from ratings import Ratings
 
 SHOPS = [
@@ -68,9 +67,3 @@ def run(folder) -> Iterator[Result]:
         reports = evaluations(Path(folder, file), scale, seeds)
         job = f"Squared error, {name}" + (f", {seeds} seeds" if seeds > 1 else "")
         yield from (compared(job, reports, baseline) for baseline in GOALS)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path)
-    report(run(parser.parse_args().folder))

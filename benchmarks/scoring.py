@@ -1,11 +1,11 @@
-"""The cost of scoring, against sampling and against SciPy's Beta quantile: python -m benchmarks.scoring"""
+"""The cost of scoring, against sampling and against SciPy's Beta quantile."""
 
 from collections.abc import Iterator
 
 import numpy as np
 from scipy import stats
 
-from benchmarks.measuring import Result, race, report
+from benchmarks.measuring import Result, race
 from ratings.bayes.scores import Scorer
 
 STARS = np.arange(1.0, 6.0)
@@ -44,7 +44,3 @@ def run(items=1_000_000) -> Iterator[Result]:
         lambda: [stats.beta.ppf(0.05, up[row], down[row]) for row in rows],
     )
     yield Result("Three scores, one item alone", "`scipy.stats.beta.ppf`", ours / len(rows), theirs / len(rows))
-
-
-if __name__ == "__main__":
-    report(run())

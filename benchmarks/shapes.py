@@ -3,7 +3,9 @@
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from itertools import count
 
+from benchmarks.dashboard import pages, stir
 from benchmarks.measuring import Result, race, seconds
 from benchmarks.shops import Shape, add_ratings, category_name, item_id, shop_database
 from ratings import Ratings
@@ -13,7 +15,7 @@ SUBJECT = item_id(1)
 
 
 def run(kind, items):
-    """The worst-growing call for each shape, and any other that misses the goal."""
+    """For each shape the worst-growing call, any other that misses the goal, and the slowest page."""
     shapes = {
         "long-tailed": (Shape(items), {}),
         f"one item with {10 * items:,} ratings": (Shape(items, per_item=1), {"busy": True}),
@@ -27,19 +29,23 @@ def run(kind, items):
     for name, (shape, options) in shapes.items():
         small, large = (costs(kind, replace(shape, items=size), **options) for size in (items // 10, items))
         worst = max(large, key=lambda call: large[call] / small[call])
+        page = max((call for call in large if call.startswith("Page")), key=large.get)
         for call in large:
             result = Result(
                 f"{call}; {kind}, {items:,} items, {name}", "a tenth", large[call], small[call], within=LINEAR
             )
-            if call == worst or not result.met:
+            if call in (worst, page) or not result.met:
                 yield result
 
 
 def costs(kind, shape, **options):
     with _shop(kind, shape, **options) as (store, shop):
+        stir(shop, SUBJECT)
         found = {"rerank": seconds(shop.rerank)}
         cursor, since = shop.top(limit=100).next_cursor, datetime.now(UTC) - timedelta(days=30)
+        raters = map(str, count())
         reads = {
+            "rate": lambda: shop.rate(SUBJECT, 5, rater=next(raters)),
             "top": lambda: shop.top(cursor=cursor),
             "worst of a category": lambda: shop.top(worst=True, category=category_name(1)),
             "ratings of an item": lambda: shop.ratings(item=SUBJECT),
@@ -50,6 +56,7 @@ def costs(kind, shape, **options):
             "watch list": lambda: shop.watchlist("divisive"),
             "search": lambda: shop.search("no such product"),
             "retract and restore": lambda: shop.restore(shop.retract(item=SUBJECT, since=since).id),
+            **pages(store, shop, SUBJECT),
         }
         found |= dict(zip(reads, race(*reads.values(), rounds=3), strict=True))
         jobs = {
@@ -65,7 +72,6 @@ def costs(kind, shape, **options):
 def _shop(kind, shape, busy=False, **settings):
     with shop_database(kind, shape) as url, Ratings(url) as store:
         shop = store.catalog()
-        if busy:
-            add_ratings(shop, SUBJECT, 10 * shape.items)
+        add_ratings(shop, SUBJECT, 10 * shape.items if busy else 100)
         shop.configure(**settings)
         yield store, shop
