@@ -14,7 +14,7 @@ from ratings.db.transaction import Transaction
 from ratings.domain.evidence import Tally
 from ratings.operations import lists
 from ratings.operations.ledger import Ledger
-from ratings.operations.names import folded
+from ratings.operations.names import name_row
 from ratings.operations.place import CatalogState, reads, reads_snapshot, writes
 from ratings.operations.recounting import members_of, recount
 from ratings.operations.states import STATES, Derived, ItemState, decode_tally, derive, state_of
@@ -95,7 +95,7 @@ def _wrong_fields(state: ItemState, rated_at: int, listed: list[Row], name: Row 
         wrong.append("ranking")
     if rated_at != state.rated_at:
         wrong.append("rated_at")
-    if name != (state.pk, state.catalog_pk, folded(f"{state.id} {state.description.title or ''}")):
+    if name != name_row(state):
         wrong.append("name")
     return wrong
 

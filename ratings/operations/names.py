@@ -21,11 +21,14 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFKD", text).casefold().translate(_ACCENTS)
 
 
+def name_row(item: ItemState) -> tuple[int, int, str]:
+    return item.pk, item.catalog_pk, folded(f"{item.id} {item.description.title or ''}")
+
+
 def write_rows(tx: Transaction, items: Sequence[ItemState], *, afresh: bool = False) -> None:
     """Write the names of the items that are new or retitled."""
     named = [i for i in items if afresh or i.is_new or i.description.title != i.stored_description.title]
     if not named:
         return
     tx.run(_REMOVE, among=[item.pk for item in named if not item.is_new])
-    rows = [(item.pk, item.catalog_pk, folded(f"{item.id} {item.description.title or ''}")) for item in named]
-    tx.insert(names, ("item_pk", "catalog_pk", "folded"), rows)
+    tx.insert(names, ("item_pk", "catalog_pk", "folded"), list(map(name_row, named)))

@@ -56,6 +56,8 @@ def adopt(tx: Transaction, catalog: CatalogState, model: Model) -> bool:
         return False
     new_scale = model.scale != catalog.model.scale
     if new_scale:
+        # Locked first, since what a cluster's node applies for another does not stop at the fence.
+        Ledger(tx).lock_pks(tx.values(_ALL, catalog=catalog.pk))
         require_no_ratings(tx, catalog)
     store_model(tx, catalog.pk, model)
     tx.run(_ADOPT, catalog=catalog.pk, model=model.pk)

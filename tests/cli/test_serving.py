@@ -45,7 +45,7 @@ class Server:
         command = [sys.executable, MANAGE, "serve", "--port", str(self.port), "--workers", str(workers)]
         environment = os.environ | {"RATINGS_DATABASE_URL": f"sqlite:///{self.file}", "TMPDIR": str(folder)}
         with self.log_file.open("wb") as log:
-            self.process = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
+            self.process = subprocess.Popen(command, env=environment, stdout=log, stderr=log, process_group=0)
 
     def call(self, method, path, body=None, **headers):
         with closing(HTTPConnection("127.0.0.1", self.port, timeout=120)) as connection:
@@ -129,6 +129,13 @@ def test_a_stopping_server_finishes_the_requests_under_way(tmp_path):
             server.process.terminate()
             until(lambda: not server.is_up())
         assert (answer.result(), server.process.wait(), server.shop.item("a").ratings) == (200, 0, 1)
+
+
+def test_ctrl_c_stops_an_idle_server_at_once(tmp_path):
+    with serving(tmp_path, workers=2) as server:
+        time.sleep(3)  # for the second worker to start too
+        os.killpg(server.process.pid, signal.SIGINT)  # as a terminal does
+        assert server.process.wait(10) == 0
 
 
 def test_workers_do_not_outlive_a_killed_parent(tmp_path):

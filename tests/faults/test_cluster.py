@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from ratings import AlreadyRunning, NotFound, Ratings
+from ratings import AlreadyRunning, NotFound, Ratings, Refused
 from ratings.db.backends.base import Mode
 from ratings.domain.inputs import RatingInput, parse
+from ratings.operations import rescoring
 from ratings.operations.ledger import Ledger
 from ratings.operations.writing import record
 from tests.faults.cluster import cluster
@@ -96,6 +97,23 @@ def test_no_rating_slips_past_a_change_of_scale_on_another_node(stores, urls, de
     rate_behind_the_fence(stores, urls, lambda: shop.configure(scale="0-10"), "new", item="a", value=5, rater="ann")
     assert [rating.value for rating in shop.ratings(item="a")] == [5]
     assert (shop.item("a").average, shop.verify().ok) == (5, True)
+
+
+def test_a_change_of_scale_sees_a_rating_that_another_node_commits_meanwhile(stores, monkeypatch):
+    shop = stores[0].create_catalog("new")
+    shop.set_items([{"id": "a"}])
+    pending, store_model = [lambda: stores[1].catalog("new").rate("a", 5, rater="ann")], rescoring.store_model
+
+    def after_the_check(*arguments):
+        if pending:
+            pending.pop()()
+            shop.item("a")  # waits until this node has applied it
+        store_model(*arguments)
+
+    monkeypatch.setattr(rescoring, "store_model", after_the_check)
+    with pytest.raises(Refused, match="holds ratings"):
+        shop.configure(scale="0-10")
+    assert shop.item("a").average == 5
 
 
 @pytest.mark.parametrize("item", ["old", "new"])

@@ -75,6 +75,9 @@ def _free_address(host: str, port: int) -> str:
 
 
 def _start_worker(config: Config) -> WSGIApplication:
+    if hasattr(os, "setsid"):
+        # Ctrl-C would reach a worker as well as its parent's SIGTERM, and granian can hang on the second signal.
+        os.setsid()
     # A ranking lets go of the interpreter at every row, and would wait 5 ms each time behind a busy export.
     sys.setswitchinterval(0.0005)
     threading.Thread(target=_stop_with_parent, daemon=True).start()
