@@ -41,6 +41,12 @@ _LOCK_RATED = (
     .order_by(items.c.pk)
     .with_for_update()
 )
+_LOCK_UNRATED = (
+    select(*items.c["pk", "revision", "model_pk"])
+    .where(among(items.c.pk), items.c.mean.is_(None), items.c.parent_pk.is_(None))
+    .order_by(items.c.pk)
+    .with_for_update()
+)
 _MUCH_RATED = STATES.where(among(items.c.pk), items.c.ratings >= MUCH_RATED)
 _MODELS = select(models.c.pk).where(models.c.catalog_pk == bindparam("catalog"), models.c.number <= bindparam("last"))
 _ANY_HISTORY = [
@@ -137,6 +143,8 @@ def _moved_ahead(tx: Transaction, catalog: CatalogState, pks: Sequence[int]) -> 
 @writes
 def _rescore_some(tx: Transaction, catalog: CatalogState, pks: Sequence[int], ahead: Mapping[int, ItemState]) -> None:
     done = _rescore_from_counts(tx, catalog.model, pks) if catalog.model.weighting.plain else set()
+    if catalog.model.settings.unrated == "last":
+        done |= _pass_unrated(tx, catalog.model, [pk for pk in pks if pk not in done])
     _rescore(tx, catalog.model, [pk for pk in pks if pk not in done], ahead)
 
 
@@ -160,6 +168,16 @@ def _rescore_from_counts(tx: Transaction, model: Model, pks: Sequence[int]) -> s
     update_items(tx, (*METHODS, "sort_key", "model_pk", "popularity", "revision"), list(values), stamped=any(stamps))
     tx.update(rankings, METHODS, ("item_pk",), list(zip(*scores, found, strict=True)))
     return set(found)
+
+
+def _pass_unrated(tx: Transaction, model: Model, pks: Sequence[int]) -> set[int]:
+    """Move the items that have no scores before or after, and return them. Their lists and the feed need not know."""
+    locked = tx.all(_LOCK_UNRATED, among=sorted(pks))
+    rows = [
+        (model.pk, 0, revision + 1, pk) for pk, revision, old in locked if load_model(tx, old).number <= model.number
+    ]
+    tx.update(items, ("model_pk", "popularity", "revision"), ("pk",), rows)
+    return {row[-1] for row in rows}
 
 
 def _rescore(tx: Transaction, model: Model, pks: Sequence[int], ahead: Mapping[int, ItemState]) -> None:

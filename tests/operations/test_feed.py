@@ -60,7 +60,9 @@ def test_every_kind_of_change_is_reported_once(shop, follower):
         (lambda: shop.set_counts("d", {5: 3}), ["d"]),
         (lambda: shop.set_items([{"id": "c", "active": False}]), ["c"]),
         (lambda: shop.retract(item="a"), ["a"]),
-        (lambda: shop.configure(prior=[1, 2, 3, 4, 5]), ["a", "b", "c", "d"]),
+        (lambda: shop.configure(prior=[1, 2, 3, 4, 5]), ["c", "d"]),  # the others are unrated by now
+        (lambda: shop.configure(unrated="prior"), ["a", "b", "c", "d"]),
+        (lambda: shop.configure(unrated="last"), ["a", "b", "c", "d"]),
     ]
     for step, expected in steps:
         step()

@@ -144,3 +144,12 @@ def test_a_much_rated_items_history_is_read_under_its_lock_only_if_it_was_just_w
     assert recounted.count("hit") == 1 + written_meanwhile
     assert shop.item("hit").ratings == MUCH_RATED + written_meanwhile
     assert shop.verify().ok
+
+
+def test_a_rescore_leaves_unrated_items_out_of_the_feed_yet_brings_them_under_the_new_model(shop):
+    stock(shop)
+    token = shop.changes().next_token
+    shop.configure(prior=[9, 1, 1, 1, 1])
+    assert {item.id for item in shop.changes(token).items} == set("01234567")
+    assert shop.rate("unrated", 5, id=1).mean == pytest.approx(28 / 14)
+    assert shop.verify().ok
