@@ -103,3 +103,8 @@ def added(parts: Sequence[Counts]) -> Counts:
 def average(counts: Sequence[int], values: Sequence[float], lacking: float = 0.0) -> float | None:
     total = sum(counts)
     return sum(map(mul, values, counts), lacking) / total if total else None
+
+
+def shortfall(counts: Sequence[int], values: Sequence[float], average: float) -> float:
+    """What the sum of values lacks to give the average that the counts were estimated from."""
+    return average * sum(counts) - sum(map(float.__mul__, values, counts))

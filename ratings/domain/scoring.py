@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from itertools import repeat
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from ratings.bayes.arrays import Floats
 from ratings.bayes.popularity import Tilt, tilted
 from ratings.bayes.scores import Scorer
 from ratings.bayes.thompson import draw_means
 from ratings.domain.model import Model
-
-Array = NDArray[np.float64]
 
 
 class Scoring:
@@ -30,17 +29,17 @@ class Scoring:
             utilities=settings.utilities_on(scale),
         )
 
-    def priors(self, categories: Sequence[str | None], popularity: ArrayLike) -> Array:
+    def priors(self, categories: Sequence[str | None], popularity: ArrayLike) -> Floats:
         priors = self._priors.take(list(map(self._rows.get, categories, repeat(0))), axis=0)
         if self._tilt is None:
             return priors
         return tilted(priors, np.asarray(popularity, dtype=np.float64), self._values, self._tilt)
 
-    def posteriors(self, evidence: ArrayLike, categories: Sequence[str | None], popularity: ArrayLike) -> Array:
+    def posteriors(self, evidence: ArrayLike, categories: Sequence[str | None], popularity: ArrayLike) -> Floats:
         priors = self.priors(categories, popularity)
         return priors + np.asarray(evidence, dtype=np.float64).reshape(priors.shape)
 
-    def scores(self, evidence: ArrayLike, categories: Sequence[str | None], popularity: ArrayLike) -> Array:
+    def scores(self, evidence: ArrayLike, categories: Sequence[str | None], popularity: ArrayLike) -> Floats:
         """A row of mean, lower bound and utility for each item."""
         return self.scorer(self.posteriors(evidence, categories, popularity))
 
@@ -50,7 +49,7 @@ class Scoring:
         categories: Sequence[str | None],
         popularity: ArrayLike,
         seeds: Sequence[int],
-    ) -> Array:
+    ) -> Floats:
         """One draw of each item's true mean, fixed by its 64-bit seed."""
         posteriors = self.posteriors(evidence, categories, popularity)
         return draw_means(posteriors, self._values, np.array(seeds, dtype=np.uint64))

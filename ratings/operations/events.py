@@ -13,12 +13,13 @@ import orjson
 from sqlalchemy import Double, Integer, Select, and_, bindparam, func, literal_column, select
 
 from ratings.db.backends.base import Row
-from ratings.db.schema import counts, ratings
+from ratings.db.schema import ratings
 from ratings.db.statements import among
 from ratings.db.transaction import Transaction
 from ratings.domain import times
-from ratings.domain.evidence import Weighting
+from ratings.domain.evidence import Weighting, shortfall
 from ratings.domain.model import Model
+from ratings.operations.recounting import REPORTS
 from ratings.operations.versions import KEY, VERSIONS, Version
 
 
@@ -41,7 +42,6 @@ _STANDING = (among(ratings.c.item_pk), ~ratings.c.held)
 _ENDED = ~ratings.c.latest | ratings.c.dropped_at.is_not(None)
 _PASTS = select(*KEY).where(*_STANDING, _ENDED).distinct().subquery()
 _WITH_A_PAST = VERSIONS.join(_PASTS, and_(*(column == _PASTS.c[column.name] for column in KEY)))
-_REPORTS = select(*counts.c["item_pk", "source", "at", "counts", "average"]).where(among(counts.c.item_pk))
 
 
 def weighting_at(weighting: Weighting, time: int) -> Weighting:
@@ -120,7 +120,7 @@ def _of_versions(versions: list[Version], weighting: Weighting) -> Iterator[Even
 
 def _of_reports(tx: Transaction, members: Sequence[int], model: Model) -> Iterator[Event]:
     by_source = defaultdict(list)
-    for pk, source, at, reported, average in sorted(tx.all(_REPORTS, among=members), key=itemgetter(2)):
+    for pk, source, at, reported, average in sorted(tx.all(REPORTS, among=members), key=itemgetter(2)):
         by_source[pk, source].append((at, orjson.loads(reported), average))
     for reports in by_source.values():
         yield from _of_source(reports, model)
@@ -137,9 +137,7 @@ def _of_source(reports: list[tuple[int, list[int], float | None]], model: Model)
             weights[level] = left + change
             if new != old:
                 yield Event(at, level, new - old, change)
-        lacks = 0.0
-        if average is not None:
-            lacks = average * sum(reported) - sum(map(float.__mul__, model.scale.values, reported))
+        lacks = 0.0 if average is None else shortfall(reported, model.scale.values, average)
         if lacks != lacked:
             yield Event(at, 0, 0, 0.0, lacks - lacked)
         last_at, before, lacked = at, reported, lacks

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Double, Select, bindparam, func, select
 
+from ratings.bayes.arrays import Floats
 from ratings.bayes.comparison import chance_better
 from ratings.bayes.likelihood import next_rating
 from ratings.bayes.posterior import bounds, chance_below, density
@@ -17,7 +18,6 @@ from ratings.domain import reasons
 from ratings.domain.insight import Comparison, Curve, Effect, Explanation, Interval, Standing
 from ratings.domain.model import Model
 from ratings.domain.scale import Scale
-from ratings.domain.scoring import Array
 from ratings.domain.settings import METHODS, Method
 from ratings.errors import Invalid
 from ratings.operations.events import read_events
@@ -39,7 +39,7 @@ def threshold_on(scale: Scale, threshold: float | None) -> float:
     return float(threshold)
 
 
-def beliefs_of(families: Sequence[ItemState | None], model: Model) -> tuple[Array, Array]:
+def beliefs_of(families: Sequence[ItemState | None], model: Model) -> tuple[Floats, Floats]:
     """The priors and the evidence, each under the item's own model: mid-rescore that may not be the catalog's.
 
     None stands for an unknown item.
@@ -86,7 +86,7 @@ def _explain(tx: Transaction, catalog: CatalogState, item: str, threshold: float
     alpha = prior + evidence
     lower, upper = bounds(alpha[None], values, settings.credibility)[0].tolist()
 
-    def by_label(numbers: Array) -> dict[str, float]:
+    def by_label(numbers: Floats) -> dict[str, float]:
         return dict(zip(model.scale.labels, numbers.tolist(), strict=True))
 
     found = Explanation(

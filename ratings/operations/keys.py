@@ -16,9 +16,9 @@ from ratings.errors import NotFound, Refused
 
 PREFIX = "rk_"
 
-_KEYS = select(*keys.c["name", "scope", "created_at"])
-_ALL = _KEYS.order_by(keys.c.name)
-_BY_DIGEST = _KEYS.where(keys.c.digest == bindparam("digest"))
+KEYS = select(*keys.c["name", "scope", "created_at"])
+_ALL = KEYS.order_by(keys.c.name)
+_BY_DIGEST = KEYS.where(keys.c.digest == bindparam("digest"))
 _REVOKE = delete(keys).where(keys.c.name == bindparam("name"))
 
 
@@ -43,11 +43,11 @@ def create_key(database: Database, scope: Scope, name: str | None) -> str:
 def find_key(database: Database, secret: str) -> Key | None:
     """Asked anew for each request, so that a revoked key stops working at once."""
     row = database.run(Mode.READ, lambda tx: tx.one(_BY_DIGEST, digest=digest(secret)))
-    return _key(row) if row else None
+    return key_of(row) if row else None
 
 
 def list_keys(database: Database) -> list[Key]:
-    return [_key(row) for row in database.run(Mode.READ, lambda tx: tx.all(_ALL))]
+    return [key_of(row) for row in database.run(Mode.READ, lambda tx: tx.all(_ALL))]
 
 
 def revoke_key(database: Database, name: str) -> None:
@@ -56,5 +56,5 @@ def revoke_key(database: Database, name: str) -> None:
         raise NotFound("no key has that name; `ratings key list` shows the names")
 
 
-def _key(row: Row) -> Key:
+def key_of(row: Row) -> Key:
     return Key(row[0], row[1], times.to_datetime(row[2]))

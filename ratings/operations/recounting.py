@@ -11,7 +11,7 @@ from sqlalchemy import bindparam, func, select
 from ratings.db.schema import counts, items, ratings
 from ratings.db.statements import among
 from ratings.db.transaction import Transaction
-from ratings.domain.evidence import Counts, Tally, added
+from ratings.domain.evidence import Counts, Tally, added, shortfall
 from ratings.domain.model import Model
 from ratings.operations.ledger import Ledger
 from ratings.operations.states import ItemState
@@ -28,8 +28,8 @@ _DATED = select(*_MOMENTS).where(among(ratings.c.item_pk), COUNTED)
 _DATED_AFTER = _DATED.where(ratings.c.at > bindparam("after"))
 _KINDS = ratings.c["item_pk", "level", "verified"]
 _VERIFIED = select(*_KINDS, func.count()).where(among(ratings.c.item_pk), COUNTED).group_by(*_KINDS)
-_REPORTS = select(*counts.c["item_pk", "source", "at", "counts", "average"]).where(among(counts.c.item_pk))
-_LATEST_REPORTS = _REPORTS.where(counts.c.latest)
+REPORTS = select(*counts.c["item_pk", "source", "at", "counts", "average"]).where(among(counts.c.item_pk))
+_LATEST_REPORTS = REPORTS.where(counts.c.latest)
 
 
 def variants_of(tx: Transaction, pks: Sequence[int]) -> dict[int, int]:
@@ -78,7 +78,7 @@ def recount_reported(tx: Transaction, members: Members) -> None:
         family.tally.reported, family.tally.estimates, family.tally.reported_weights = {}, {}, []
         family.changed = True
     decaying = any(family.model.weighting.half_life for family in members.values())
-    rows = sorted(tx.all(_REPORTS if decaying else _LATEST_REPORTS, among=list(members)), key=itemgetter(0, 1, 2))
+    rows = sorted(tx.all(REPORTS if decaying else _LATEST_REPORTS, among=list(members)), key=itemgetter(0, 1, 2))
     for (pk, source), group in groupby(rows, key=itemgetter(0, 1)):
         reports = list(group)
         _add_reports(members[pk], source, [(row[2], orjson.loads(row[3])) for row in reports], reports[-1][4])
@@ -90,8 +90,7 @@ def _add_reports(family: ItemState, source: str, history: list[tuple[int, Counts
         return
     tally.reported[source] = added([tally.reported[source], latest]) if source in tally.reported else latest
     if average is not None:
-        lacking = average * sum(latest) - sum(map(float.__mul__, model.scale.values, latest))
-        tally.estimates[source] = tally.estimates.get(source, 0.0) + lacking
+        tally.estimates[source] = tally.estimates.get(source, 0.0) + shortfall(latest, model.scale.values, average)
     if not model.weighting.plain:
         weights = model.weighting.of_counts(history, model.levels)
         before = tally.reported_weights or [0.0] * model.levels

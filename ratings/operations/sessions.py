@@ -2,7 +2,7 @@
 
 import secrets
 
-from sqlalchemy import bindparam, delete, select
+from sqlalchemy import bindparam, delete
 
 from ratings.db.backends.base import Mode
 from ratings.db.database import Database
@@ -10,14 +10,12 @@ from ratings.db.schema import keys, sessions
 from ratings.db.transaction import Transaction
 from ratings.domain import times
 from ratings.domain.results import Key
-from ratings.operations.keys import digest, find_key
+from ratings.operations.keys import KEYS, digest, find_key, key_of
 
 LIFETIME = 12 * 3600 * times.SECOND
 
-_ITS_KEY = (
-    select(*keys.c["name", "scope", "created_at"])
-    .join_from(sessions, keys, keys.c.digest == sessions.c.key_digest)
-    .where(sessions.c.digest == bindparam("digest"), sessions.c.expires_at > bindparam("now"))
+_ITS_KEY = KEYS.join_from(sessions, keys, keys.c.digest == sessions.c.key_digest).where(
+    sessions.c.digest == bindparam("digest"), sessions.c.expires_at > bindparam("now")
 )
 _CLOSE = delete(sessions).where(sessions.c.digest == bindparam("digest"))
 _CLOSE_EXPIRED = delete(sessions).where(sessions.c.expires_at <= bindparam("now"))
@@ -39,7 +37,7 @@ def open_session(database: Database, secret: str) -> str | None:
 def find_session(database: Database, token: str) -> Key | None:
     """The key is looked up each time, so revoking it ends its sessions."""
     row = database.run(Mode.READ, lambda tx: tx.one(_ITS_KEY, digest=digest(token), now=times.now()))
-    return Key(row[0], row[1], times.to_datetime(row[2])) if row else None
+    return key_of(row) if row else None
 
 
 def close_session(database: Database, token: str) -> None:
