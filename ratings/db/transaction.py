@@ -47,10 +47,10 @@ class Transaction:
         if rows:
             self.backend.insert(self.cursor, table, columns, rows, skip_existing=skip_existing)
 
-    def insert_columns(self, table: Table, columns: tuple[str, ...], values: Sequence[Sequence[Any]]) -> None:
+    def insert_columns(self, table: Table, columns: tuple[str, ...], values: Columns) -> None:
         """`insert` for rows that are held as a sequence for each column, of values of just that column's type."""
         if values[0]:
-            self.backend.insert_columns(self.cursor, table, columns, values, skip_existing=False)
+            self.backend.insert_columns(self.cursor, table, columns, values)
 
     def update(self, table: Table, columns: tuple[str, ...], by: tuple[str, ...], rows: Sequence[Row]) -> None:
         """Each row holds the new values of `columns`, then the values of `by` that find its place."""

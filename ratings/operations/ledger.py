@@ -102,8 +102,8 @@ class Ledger:
         derive(changed)
         rows = [(*s.derived, s.model.pk, s.popularity, s.rated_at, s.revision + 1, s.pk) for s in changed]
         update_items(self.tx, _SAVED, rows, stamped=any(state.stamp for state in changed))
-        described = [(*s.description, s.pk) for s in changed if s.description != s.stored_description]
-        self.tx.update(items, StoredDescription._fields, ("pk",), described)
+        if described := [(*s.description, s.pk) for s in changed if s.description != s.stored_description]:
+            self.tx.update(items, StoredDescription._fields, ("pk",), described)
         if len(changed) < len(self.states):
             touched = [(state.revision + 1, state.pk) for state in self.states.values() if not state.changed]
             self.tx.update(items, ("revision",), ("pk",), touched)

@@ -109,16 +109,18 @@ def _versions(batch: Batch, pks: list[int], imported: bool) -> Versions:
     """Each rating as it is stored if it is new. Those without a time arrive one after another."""
     entries, _, levels, raters, refs, sent = batch
     size, now = len(pks), times.now()  # taken under the locks, so arrivals are in the order of their commits
+    timeless = _UNDATED if imported else _ASSUMED
     if _is_complete(entries.at) and _is_complete(sent):
         arrivals, versions, dates, dated = [now] * size, sent, entries.at, [_SENT] * size
+    elif sent.count(None) == size:
+        arrivals = list(range(now + 1, now + 1 + size))
+        versions, dates, dated = arrivals, arrivals, [timeless] * size
     else:
         arrivals = list(accumulate([time is None for time in sent], initial=now))[1:]
-        versions, timeless = _or_else(sent, arrivals), _UNDATED if imported else _ASSUMED
+        versions = _or_else(sent, arrivals)
         dates = _or_else(entries.at, versions)
-        dated = [
-            _SENT if at is not None else timeless if time is None else _ASSUMED
-            for at, time in zip(entries.at, sent, strict=True)
-        ]
+        known = zip(entries.at, sent, strict=True)
+        dated = [_SENT if at is not None else timeless if time is None else _ASSUMED for at, time in known]
     keys = refs if _is_complete(refs) else list(map(_ref_if_new, refs, raters))
     yes, no, blocks = [True] * size, [False] * size, [pk // ITEMS_PER_BLOCK for pk in pks]
     return Versions(

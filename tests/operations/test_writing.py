@@ -201,3 +201,16 @@ def test_a_batch_may_be_empty_or_at_its_limit_and_no_larger(shop):
         shop.rate_many(batch)
     assert shop.rate_many([]) == []
     assert [{r.outcome for r in shop.rate_many(batch[1:])} for _ in range(2)] == [{"added"}, {"unchanged"}]
+
+
+def test_a_long_batch_stores_what_its_ratings_would_one_by_one(store):
+    def rating(n):
+        known_by = [{"id": n % 150}, {"rater": f"u{n % 170}"}, {"id": f"r{n}", "rater": f"u{n % 170}"}][n % 3]
+        said = {"value": 1.0 + n * n % 5, "verified": n % 4 > 0, "published": n % 11 > 0, "source": f"s{n % 2}"}
+        return {"item": f"i{n % 5}", "at": 1_700_000_000 + n * 7 % 300 * 3_600, **known_by, **said}
+
+    together, alone = (store.create_catalog(name, unverified_weight=0.5) for name in ("together", "alone"))
+    ratings = list(map(rating, range(240)))
+    assert [item.outcome for item in together.rate_many(ratings)] == [alone.rate(**r).outcome for r in ratings]
+    assert together.top().items == alone.top().items
+    assert together.verify().ok

@@ -152,16 +152,8 @@ class Backend(ABC):
             self._bulk_sql[key] = self.insert_sql(table, columns, values, skip_existing=skip_existing)
         self._run_each(cursor, self._bulk_sql[key], rows)
 
-    def insert_columns(
-        self,
-        cursor: Cursor,
-        table: Table,
-        columns: tuple[str, ...],
-        values: Sequence[Sequence[Any]],
-        *,
-        skip_existing: bool,
-    ) -> None:
-        self.insert(cursor, table, columns, list(zip(*values, strict=True)), skip_existing=skip_existing)
+    def insert_columns(self, cursor: Cursor, table: Table, columns: tuple[str, ...], values: Columns) -> None:
+        self.insert(cursor, table, columns, list(zip(*values, strict=True)), skip_existing=False)
 
     def insert_sql(self, table: Table, columns: tuple[str, ...], rows: str, *, skip_existing: bool) -> str:
         ending = self.skip_existing(columns) if skip_existing else ""

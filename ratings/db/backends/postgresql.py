@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import URL, Column, Connection, Dialect, Engine, Integer, SmallInteger, Table, create_engine, event
 from sqlalchemy.dialects.postgresql.base import PGDialect
 
-from ratings.db.backends.base import POOL_SIZE, Backend, Cursor, Mode, Params, Row
+from ratings.db.backends.base import POOL_SIZE, Backend, Columns, Cursor, Mode, Params, Row
 from ratings.db.statements import to_json
 from ratings.db.watchdog import CONNECT_SECONDS, KEEPALIVE_SECONDS, UNREACHABLE_SECONDS, Watchdog
 
@@ -117,18 +117,10 @@ class PostgreSQL(Backend):
             sql = self.insert_sql(table, columns, self._select(table, columns), skip_existing=skip_existing)
             cursor.execute(sql, (to_json(_plain(rows)),))
 
-    def insert_columns(
-        self,
-        cursor: Cursor,
-        table: Table,
-        columns: tuple[str, ...],
-        values: Sequence[Sequence[Any]],
-        *,
-        skip_existing: bool,
-    ) -> None:
+    def insert_columns(self, cursor: Cursor, table: Table, columns: tuple[str, ...], values: Columns) -> None:
         """The binary format costs a third as much to write. Unlike text, it converts no value of another type."""
-        if len(values[0]) < COPY_FROM_ROWS or skip_existing or not hasattr(cursor, "copy"):
-            super().insert_columns(cursor, table, columns, values, skip_existing=skip_existing)
+        if len(values[0]) < COPY_FROM_ROWS or not hasattr(cursor, "copy"):
+            super().insert_columns(cursor, table, columns, values)
             return
         with cursor.copy(f"COPY {table.name} ({self.names(columns)}) FROM STDIN (FORMAT BINARY)") as copy:
             copy.set_types([_stored_type(table.c[name]) for name in columns])

@@ -94,33 +94,31 @@ class SQLite(Backend):
         if len(rows) < MANY_ROWS:
             super().insert(cursor, table, columns, rows, skip_existing=skip_existing)
         else:
-            self.insert_columns(cursor, table, columns, list(zip(*rows, strict=True)), skip_existing=skip_existing)
+            self._insert_many(cursor, table, columns, list(zip(*rows, strict=True)), skip_existing)
 
-    def insert_columns(
-        self,
-        cursor: Cursor,
-        table: Table,
-        columns: tuple[str, ...],
-        values: Sequence[Sequence[Any]],
-        *,
-        skip_existing: bool,
+    def insert_columns(self, cursor: Cursor, table: Table, columns: tuple[str, ...], values: Columns) -> None:
+        if len(values[0]) < MANY_ROWS:
+            super().insert(cursor, table, columns, list(zip(*values, strict=True)), skip_existing=False)
+        else:
+            self._insert_many(cursor, table, columns, values, skip_existing=False)
+
+    def _insert_many(
+        self, cursor: Cursor, table: Table, columns: tuple[str, ...], values: Columns, skip_existing: bool
     ) -> None:
         """Binding costs as much as storing. So a statement takes many rows, and binds once what they have in common."""
-        size = len(values[0])
-        if whole := size - size % MANY_ROWS:
-            terms, shared, varying = _terms(values)
-            width, cells = len(varying), [None] * (size * len(varying))
-            for position, column in enumerate(varying):
-                cells[position::width] = column
-            marks = ", ".join([f"({', '.join('?' * width)})"] * MANY_ROWS)
-            rows = f"SELECT {', '.join(terms)} FROM (VALUES {marks}) WHERE true"
-            cursor.executemany(
-                self.insert_sql(table, columns, rows, skip_existing=skip_existing),
-                (shared + cells[at * width : (at + MANY_ROWS) * width] for at in range(0, whole, MANY_ROWS)),
-            )
-        if whole < size:
-            rest = [column[whole:] for column in values] if whole else values
-            super().insert_columns(cursor, table, columns, rest, skip_existing=skip_existing)
+        terms, shared, varying = _terms(values)
+        size, width = len(values[0]), len(varying)
+        whole, cells = size - size % MANY_ROWS, [None] * (size * width)
+        for position, column in enumerate(varying):
+            cells[position::width] = column
+        marks = ", ".join([f"({', '.join('?' * width)})"] * MANY_ROWS)
+        rows = f"SELECT {', '.join(terms)} FROM (VALUES {marks}) WHERE true"  # or ON CONFLICT would read as a join
+        cursor.executemany(
+            self.insert_sql(table, columns, rows, skip_existing=skip_existing),
+            (shared + cells[at * width : (at + MANY_ROWS) * width] for at in range(0, whole, MANY_ROWS)),
+        )
+        if rest := list(zip(*(column[whole:] for column in values), strict=True)):
+            super().insert(cursor, table, columns, rest, skip_existing=skip_existing)
 
     def bind(self, rows: Sequence[Row]) -> tuple[tuple[str, ...], Sequence[Row]]:
         """The driver is slow to bind booleans and nulls, so one that all rows share is written out instead."""
@@ -154,7 +152,7 @@ class SQLite(Backend):
         return f"IN (SELECT {values} FROM json_each(:members))", {"members": to_json(members)}
 
 
-def _terms(values: Sequence[Sequence[Any]]) -> tuple[list[str], list[Any], list[Sequence[Any]]]:
+def _terms(values: Columns) -> tuple[list[str], list[Any], list[Sequence[Any]]]:
     """What to select for each column, the parameters among that, and the columns to select from: at least one."""
     terms, shared, varying = [], [], [values[0]]
     for column in values:
