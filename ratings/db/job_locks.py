@@ -81,14 +81,17 @@ def _on_server(database: Database, key: int, patience: float) -> Iterator[Claim]
     """On a connection of its own, outside the pool, so that closing it frees the lock whatever happened."""
     pooled = database.engine.raw_connection()
     connection: Any = pooled.dbapi_connection
+    is_mysql = database.engine.name in MYSQL
     try:
         cursor = connection.cursor()
-        take = _on_mysql if database.engine.name in MYSQL else _on_postgresql
+        take, release = (_on_mysql, "DO RELEASE_LOCK(@ratings_run)") if is_mysql else (_on_postgresql, "ROLLBACK")
         claim = take(cursor, key, patience)
         if claim is Claim.OURS and database.backend.is_cluster(cursor):
             claim = Claim.OURS_ON_THIS_NODE
         pooled.detach()  # only now, since the watchdog looks after the pool's connections alone
         yield claim
+        with suppress(Exception):  # a server may take a while over a closed connection, and keep the next run out
+            cursor.execute(release)
     finally:
         pooled.invalidate()
         with suppress(Exception):  # the server may have closed it first
@@ -110,9 +113,9 @@ def _on_postgresql(cursor: Cursor, key: int, patience: float) -> Claim:
 
 
 def _on_mysql(cursor: Cursor, key: int, patience: float) -> Claim:
-    cursor.execute("SET SESSION wait_timeout = 86400")
+    cursor.execute(f"SET SESSION wait_timeout = 86400, @ratings_run = CONCAT('ratings-run-{key}-', MD5(DATABASE()))")
     try:
-        cursor.execute(f"SELECT GET_LOCK(CONCAT('ratings-run-{key}-', MD5(DATABASE())), {patience})")
+        cursor.execute(f"SELECT GET_LOCK(@ratings_run, {patience})")
     except Exception as error:
         if error.args[:1] != (_NOT_SUPPORTED,):
             raise

@@ -11,6 +11,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
@@ -48,25 +49,43 @@ class Watchdog:
         """After a fork the thread is gone, and the connections are the parent's."""
         self._since: WeakKeyDictionary[ConnectionPoolEntry, float] = WeakKeyDictionary()
         self._on_duty = threading.Lock()
+        self._dismissed = threading.Event()
+        self._thread: threading.Thread | None = None
 
     def _watch(self, _: object, entry: ConnectionPoolEntry, *__: object) -> None:
         self._since[entry] = time.monotonic()
+        self._start()
+
+    def _start(self) -> None:
         if self._on_duty.acquire(blocking=False):
+            thread = threading.Thread(target=self._patrol, name="ratings-watchdog", daemon=True)
             try:
-                threading.Thread(target=self._patrol, name="ratings-watchdog", daemon=True).start()
+                thread.start()
+                self._thread = thread
             except RuntimeError:  # no thread starts while the interpreter exits, yet a host may still write then
                 self._on_duty.release()
+
+    def _pause(self) -> None:
+        """A fork is safe only without threads, and Python warns of any. One that is stuck in a probe is not awaited."""
+        self._dismissed.set()
+        if self._thread:
+            self._thread.join(1)
+
+    def _resume(self) -> None:
+        self._dismissed.clear()
+        if self._since:
+            self._start()
 
     def _release(self, _: object, entry: ConnectionPoolEntry) -> None:
         self._since.pop(entry, None)
 
     def _patrol(self) -> None:
         while True:
-            time.sleep(CHECK_SECONDS)
-            if self._out_for(CHECK_SECONDS) and all(self._is_silent() for _ in range(PROBES)):
+            due = not self._dismissed.wait(CHECK_SECONDS) and self._out_for(CHECK_SECONDS)
+            if due and all(self._is_silent() for _ in range(PROBES)):
                 self._cut_off(self._out_for(CHECK_SECONDS))
             self._on_duty.release()  # before looking, or a connection taken just now would be left unwatched
-            if not (self._since and self._on_duty.acquire(blocking=False)):
+            if self._dismissed.is_set() or not (self._since and self._on_duty.acquire(blocking=False)):
                 return
 
     def _out_for(self, seconds: float) -> list[ConnectionPoolEntry]:
@@ -97,10 +116,14 @@ class Watchdog:
                         duplicate.shutdown(socket.SHUT_RDWR)
 
 
-def _after_fork() -> None:
-    for watchdog in _watchdogs:
-        watchdog._reset()
+def _on_all(method: Callable[[Watchdog], None]) -> None:
+    for watchdog in list(_watchdogs):
+        method(watchdog)
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
+    os.register_at_fork(
+        before=partial(_on_all, Watchdog._pause),
+        after_in_parent=partial(_on_all, Watchdog._resume),
+        after_in_child=partial(_on_all, Watchdog._reset),
+    )

@@ -120,19 +120,22 @@ def test_a_long_statement_on_a_server_that_answers_is_not_cut_off(server, monkey
     assert not retries
 
 
-def test_a_forked_child_has_a_watchdog_of_its_own(server, monkeypatch):
+def test_after_a_fork_parent_and_child_each_have_a_watchdog(server, monkeypatch):
     monkeypatch.setattr(watchdog, "CHECK_SECONDS", 0.5)
     monkeypatch.setattr(watchdog, "PROBES", 1)
 
-    def read_from_a_frozen_server():
-        with store._database.snapshot() as tx, server.frozen():
-            ping(tx)
+    def read_from_a_frozen_server(meanwhile):
+        with store._database.snapshot() as tx:
+            meanwhile()
+            with server.frozen():
+                ping(tx)
 
-    def is_refused():
+    def is_refused(meanwhile=lambda: None):
         with pytest.raises(Unavailable):
-            read_from_a_frozen_server()
+            read_from_a_frozen_server(meanwhile)
         return True
 
     with Ratings(server.url) as store:
         store.catalogs()  # so the parent's is on duty at the fork
         assert in_processes(is_refused) == [True]
+        assert is_refused(lambda: in_processes(lambda: None))
