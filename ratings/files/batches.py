@@ -25,7 +25,7 @@ from ratings.operations.place import Place, current
 from ratings.operations.writing import prepare
 
 STALE = "a later version is stored"
-FIRST_LOAD_SECONDS = 0.5  # long transactions rewrite fewer pages, and an unused database has no writers to hold up
+FIRST_LOAD_SECONDS = 0.8  # long transactions rewrite fewer pages, and an unused database has no writers to hold up
 ROWS_TO_SHARE = 20_000
 _STEP_ROWS = 40  # batches are whole steps, which keeps them worth a transaction even on a slow connection
 _UNCUT_ROWS = 200
