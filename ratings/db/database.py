@@ -7,7 +7,6 @@ import time
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from sqlalchemy import Connection, Engine
@@ -44,13 +43,16 @@ class Database:
         self._driver_error: type[Exception] = self.engine.dialect.loaded_dbapi.Error
         self.retry_listeners: list[Callable[[], object]] = []
         self._turns: dict[int, threading.Lock] = {}
+        self._salt: bytes | None = None
         if owned:
             weakref.finalize(self, self.engine.dispose)
 
-    @cached_property
+    @property
     def salt(self) -> bytes:
         """The database's own secret, for hashing raters and signing cursors."""
-        return self._retrying(self._open)
+        if self._salt is None:  # under `cached_property` threads would wait in turn for a database that is down
+            self._salt = self._retrying(self._open)
+        return self._salt
 
     def migrate(self) -> None:
         self._retrying(lambda: self._open(upgrade=True))
@@ -185,7 +187,7 @@ class Hosted(Database):
     def __init__(self, database: Database, host: "Host") -> None:
         self.engine, self._driver_error = database.engine, database._driver_error
         self.backend = database.backend.as_guest()
-        self.salt = database.salt
+        self._salt = database.salt
         self._database = database  # its engine lives as long as it does
         self._host = host
 

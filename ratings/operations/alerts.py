@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from operator import eq
 from typing import NamedTuple
 
 import orjson
@@ -65,11 +66,12 @@ _DISMISS = (
     .where(dismissals.c.item_pk == bindparam("item"), dismissals.c.until < bindparam("seen"))
     .values(until=bindparam("seen"))
 )
+# As a subquery it is found by its whole key. In a join, a database may walk all of the item's ratings for each hold.
+_DATE = select(ratings.c.at).where(*map(eq, holds.c["item_pk", "source", "ref"], KEY), ratings.c.latest)
 _HELD = (
-    select(holds.c.item_pk, ratings.c.at, retractions.c.id)
+    select(holds.c.item_pk, _DATE.scalar_subquery(), retractions.c.id)
     .join_from(holds, retractions, retractions.c.id == holds.c.retraction_id)
-    .join(ratings, and_(*(a == b for a, b in zip(holds.c["item_pk", "source", "ref"], KEY, strict=True))))
-    .where(among(holds.c.item_pk), ratings.c.latest, ratings.c.at >= bindparam("since"))
+    .where(among(holds.c.item_pk))
     .where(retractions.c.restored_at.is_(None), retractions.c.created_at >= bindparam("found"))
     .order_by(retractions.c.created_at)
 )
@@ -139,8 +141,7 @@ def _retractions(tx: Transaction, findings: Sequence[Finding]) -> dict[int, str]
         return {}
     by_member = {found.item_pk: found for found in findings}
     by_member |= {pk: by_member[parent_pk] for pk, parent_pk in variants_of(tx, list(by_member)).items()}
-    since = min(found.since for found in findings)
-    held = tx.all(_HELD, among=list(by_member), since=since, found=findings[0].until)
+    held = tx.all(_HELD, among=list(by_member), found=findings[0].until)
     return {
         found.item_pk: retraction for pk, at, retraction in held if (found := by_member[pk]).since <= at < found.until
     }

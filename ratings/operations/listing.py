@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Integer, Select, bindparam, literal_column, or_, select, tuple_
+from sqlalchemy import ColumnElement, Integer, Select, bindparam, func, literal_column, or_, select, tuple_
 
 from ratings.db.backends.base import Row
 from ratings.db.schema import items, ratings
@@ -19,7 +19,10 @@ from ratings.operations.raters import RATER_ON_ITEM, hash_rater, items_rated_by,
 from ratings.operations.recounting import variants_of
 from ratings.operations.versions import BY_ID, KEY, VERSIONS, Dated, Version
 
-LATEST_VERSIONS = VERSIONS.add_columns(items.c.id).join(items, items.c.pk == ratings.c.item_pk).where(ratings.c.latest)
+_OWNER = items.alias("owner")
+# Joined in a statement that has a third table, the items may lead PostgreSQL to walk all of an item's ratings for each.
+_ITEM_ID = select(_OWNER.c.id).where(_OWNER.c.pk == ratings.c.item_pk).scalar_subquery()
+LATEST_VERSIONS = VERSIONS.add_columns(_ITEM_ID).where(ratings.c.latest)
 """Rows of a `Version`, then its item's id."""
 
 NEWEST_FIRST = [column.desc() for column in (ratings.c.at, *KEY)]
@@ -62,7 +65,7 @@ def matching(tx: Transaction, catalog: CatalogState, wanted: RatingFilter) -> tu
         conditions.append(ratings.c.at < wanted.until)
     if (wanted.since, wanted.until) != (None, None):
         conditions.append(ratings.c.dated != int(Dated.NO))
-    statement = LATEST_VERSIONS.where(*conditions)
+    statement = LATEST_VERSIONS.join(items, items.c.pk == ratings.c.item_pk).where(*conditions)
     return statement if wanted.rater is None else through_raters(statement), params
 
 
@@ -94,7 +97,7 @@ def page_of_ratings(
 
     `by_date` allows walking an item's ratings by date, which is wasteful for a statement that knows their keys.
     """
-    date = ratings.c.at if by_date else ratings.c.at + _ZERO  # no index serves a sum
+    date = ratings.c.at if by_date else func.coalesce(ratings.c.at, _ZERO)  # which no index serves
     statement = statement.where(date >= _ZERO)  # without this, PostgreSQL passes over its partial index by date
     if cursor is not None:
         at, *key = decode_cursor(catalog, listing, cursor)

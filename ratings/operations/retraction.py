@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
+from operator import eq
 from typing import Any
 
 import orjson
@@ -35,7 +36,7 @@ _RESTORE = (
     .values(restored_at=bindparam("now"))
 )
 _HOLD_KEY = holds.c["item_pk", "source", "ref"]
-_ITS_RATINGS = LATEST_VERSIONS.join(holds, and_(*(a == b for a, b in zip(_HOLD_KEY, KEY, strict=True)))).where(
+_ITS_RATINGS = LATEST_VERSIONS.join(holds, and_(*map(eq, _HOLD_KEY, KEY))).where(
     holds.c.retraction_id == bindparam("retraction")
 )
 _STILL_HELD = (

@@ -1,7 +1,7 @@
-"""The work of a write does not grow with an item's history. SQLite counts its steps, so nothing is timed."""
+"""Work does not grow faster than its job. The databases count their steps or rows, so nothing is timed."""
 
 import pytest
-from sqlalchemy import StaticPool, create_engine
+from sqlalchemy import NullPool, StaticPool, create_engine, text
 
 from ratings import Ratings
 from tests.operations.calendar import MONDAY, TUESDAY
@@ -41,3 +41,31 @@ def test_a_busy_item_takes_no_more_steps_than_a_quiet_one(settings):
     costs = {name: (steps(write, "quiet"), steps(write, "busy")) for name, write in WRITES.items()}
     engine.dispose()
     assert {name: cost for name, cost in costs.items() if not 0 < cost[1] < 1.3 * cost[0]} == {}
+
+
+ROWS_READ = {
+    "postgresql": "SELECT SUM(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables",
+    "mariadb": "SELECT variable_value FROM information_schema.session_status WHERE variable_name = 'ROWS_READ'",
+}
+
+
+def test_retracting_a_bombing_reads_each_rating_a_few_times_though_the_statistics_know_of_no_busy_item(url, shop):
+    engine, size = create_engine(url, poolclass=NullPool), 400
+    with engine.connect():
+        kind = "mariadb" if getattr(engine.dialect, "is_mariadb", False) else engine.name
+    if kind not in ROWS_READ:
+        pytest.skip("it does not count the rows that it reads")
+    shop.rate_many({"item": n, "value": 5, "id": 1, "at": MONDAY} for n in range(3_000))
+    with engine.begin() as connection:
+        for table in ("items", "ratings", "holds"):
+            connection.exec_driver_sql(f"ANALYZE {'' if engine.name == 'postgresql' else 'TABLE'} ratings_{table}")
+    shop.rate_many({"item": "hit", "value": 5, "id": f"old-{n}", "at": MONDAY} for n in range(size))
+    shop.rate_many({"item": "hit", "value": 1, "id": n} for n in range(size))
+    shop.rerank()
+    with engine.connect() as connection:
+        hosted, counter = shop.using(connection), text(ROWS_READ[kind])
+        before = int(connection.scalar(counter))
+        held = hosted.retract(item="hit", values=[1])
+        assert (held.count, hosted.alerts()[0].state) == (size, "retracted")
+        hosted.restore(held.id)
+        assert 0 < int(connection.scalar(counter)) - before < 50 * size
