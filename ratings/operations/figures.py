@@ -6,7 +6,7 @@ import orjson
 from sqlalchemy import bindparam, case, delete, func, literal_column, or_, select
 
 from ratings.db.schema import figures, items, rankings, ratings
-from ratings.db.statements import to_json
+from ratings.db.statements import through, to_json
 from ratings.db.transaction import Transaction
 from ratings.domain.times import DAY
 from ratings.operations.lists import WHOLE_CATALOG
@@ -40,7 +40,7 @@ _ALL_DAYS = (
     .group_by(literal_column("midnight"))
 )
 # Only a parent's row knows when its variants were last rated.
-_RECENT_DAYS = _ALL_DAYS.where(
+_RECENT_DAYS = through("ratings_ratings_by_date", ratings, _ALL_DAYS).where(
     or_(items.c.rated_at >= bindparam("since"), items.c.parent_pk.is_not(None)), ratings.c.at >= bindparam("since")
 )
 _STORED = select(figures.c.document).where(figures.c.catalog_pk == bindparam("catalog"))

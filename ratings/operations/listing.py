@@ -1,5 +1,6 @@
 """Finding the ratings that match a filter."""
 
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import ColumnElement, Integer, Select, bindparam, func, literal_column, or_, select, tuple_
@@ -17,7 +18,7 @@ from ratings.operations.cursors import decode_cursor, encode_cursor
 from ratings.operations.place import CatalogState, reads_snapshot
 from ratings.operations.raters import RATER_ON_ITEM, hash_rater, items_rated_by, on_item, through_raters
 from ratings.operations.recounting import variants_of
-from ratings.operations.versions import BY_ID, KEY, VERSIONS, Dated, Version
+from ratings.operations.versions import BY_ID, VERSIONS, Dated, Version
 
 _OWNER = items.alias("owner")
 # Joined in a statement that has a third table, the items may lead PostgreSQL to walk all of an item's ratings for each.
@@ -25,7 +26,8 @@ _ITEM_ID = select(_OWNER.c.id).where(_OWNER.c.pk == ratings.c.item_pk).scalar_su
 LATEST_VERSIONS = VERSIONS.add_columns(_ITEM_ID).where(ratings.c.latest)
 """Rows of a `Version`, then its item's id."""
 
-NEWEST_FIRST = [column.desc() for column in (ratings.c.at, *KEY)]
+_TIE_BREAKERS = ("item_pk", "ref", "source")  # as in the primary key, with which the index by date goes on
+_NEWEST_FIRST = [column.desc() for column in ratings.c["at", *_TIE_BREAKERS]]
 
 _ZERO = literal_column("0", Integer)
 _ITEM = select(items.c.pk).where(items.c.catalog_pk == bindparam("catalog"), items.c.id == bindparam("item"))
@@ -101,12 +103,12 @@ def page_of_ratings(
     statement = statement.where(date >= _ZERO)  # without this, PostgreSQL passes over its partial index by date
     if cursor is not None:
         at, *key = decode_cursor(catalog, listing, cursor)
-        statement = statement.where(date <= at, (date < at) | (tuple_(*KEY) < tuple_(*key)))
-    rows = tx.all(statement.order_by(*NEWEST_FIRST).limit(limit + 1), **params)
+        statement = statement.where(date <= at, (date < at) | (tuple_(*ratings.c[*_TIE_BREAKERS]) < tuple_(*key)))
+    rows = tx.all(statement.order_by(*_NEWEST_FIRST).limit(limit + 1), **params)
     next_cursor = None
     if len(rows) > limit:
         last = Version._make(rows[limit - 1][:-1])
-        next_cursor = encode_cursor(catalog, listing, (last.at, *last[:3]))
+        next_cursor = encode_cursor(catalog, listing, attrgetter("at", *_TIE_BREAKERS)(last))
     return Page([_rating(row, catalog.model.scale) for row in rows[:limit]], next_cursor)
 
 

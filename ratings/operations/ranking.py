@@ -9,6 +9,7 @@ from sqlalchemy import Double, Integer, Select, bindparam, literal_column, selec
 
 from ratings.db.backends.base import Row
 from ratings.db.schema import items, rankings
+from ratings.db.statements import through
 from ratings.db.transaction import Transaction
 from ratings.domain.results import Ranking
 from ratings.domain.settings import Method
@@ -105,7 +106,7 @@ def _statement(method: Method, direction: _Direction, floor: int, filtered: bool
         "better": score > start,
     }[direction]
     order = (score, rankings.c.item.desc()) if direction == "better" else (score.desc(), rankings.c.item)
-    return (
+    page = (
         select(*item_columns(items), score.label("sorted_by"))
         .join_from(rankings, items, items.c.pk == rankings.c.item_pk)
         .where(
@@ -118,3 +119,4 @@ def _statement(method: Method, direction: _Direction, floor: int, filtered: bool
         .order_by(*order)
         .limit(literal_column(f"{limit:d}", Integer))
     )
+    return through(f"ratings_rankings_by_{method}", rankings, page)

@@ -1,9 +1,13 @@
 """Work does not grow faster than its job. The databases count their steps or rows, so nothing is timed."""
 
+from functools import partial
+from types import SimpleNamespace
+
 import pytest
-from sqlalchemy import NullPool, StaticPool, create_engine, text
+from sqlalchemy import StaticPool, create_engine, text
 
 from ratings import Ratings
+from ratings.operations.erasure import erase
 from tests.operations.calendar import MONDAY, TUESDAY
 
 WRITES = {
@@ -49,21 +53,47 @@ ROWS_READ = {
 }
 
 
-def test_retracting_a_bombing_reads_each_rating_a_few_times_though_the_statistics_know_of_no_busy_item(url, shop):
-    engine, size = create_engine(url, poolclass=NullPool), 400
+@pytest.fixture
+def server(url, shop):
+    """An engine with one connection, on a shop whose statistics know of no busy item, and its count of rows read."""
+    engine = create_engine(url, poolclass=StaticPool)
     with engine.connect():
         kind = "mariadb" if getattr(engine.dialect, "is_mariadb", False) else engine.name
+    if kind in ROWS_READ:
+        shop.rate_many({"item": n, "value": 5, "id": 1, "at": MONDAY} for n in range(3_000))
+        with engine.begin() as connection:
+            for table in ("items", "ratings", "holds"):
+                connection.exec_driver_sql(f"ANALYZE {'TABLE' * (kind == 'mariadb')} ratings_{table}")
+        yield engine, text(ROWS_READ[kind])
+    engine.dispose()
     if kind not in ROWS_READ:
         pytest.skip("it does not count the rows that it reads")
-    shop.rate_many({"item": n, "value": 5, "id": 1, "at": MONDAY} for n in range(3_000))
-    with engine.begin() as connection:
-        for table in ("items", "ratings", "holds"):
-            connection.exec_driver_sql(f"ANALYZE {'' if engine.name == 'postgresql' else 'TABLE'} ratings_{table}")
+
+
+def test_no_small_job_reads_all_of_a_busy_items_ratings_on_a_server(shop, server):
+    engine, counter = server
+    dated = enumerate(TUESDAY.timestamp() + n for n in range(1_000))
+    shop.rate_many([{"item": "busy", "value": 5, "id": n, "rater": f"busy{n}", "at": at} for n, at in dated])
+
+    def rows_read(write):
+        with engine.connect() as connection:
+            before, hosted = int(connection.scalar(counter)), shop.using(connection)
+            write(SimpleNamespace(erase=partial(erase, hosted._place.database)), hosted, "busy")
+            return int(connection.scalar(counter)) - before
+
+    # PostgreSQL plans these by its statistics, and may choose to read a table this small whole.
+    planned = ("batch by id", "batch by rater", "newest ratings") if engine.name == "postgresql" else ()
+    costs = {name: rows_read(write) for name, write in WRITES.items() if name not in planned}
+    assert {name: cost for name, cost in costs.items() if not 0 < cost < 200} == {}
+
+
+def test_retracting_a_bombing_reads_each_rating_only_a_few_times(shop, server):
+    (engine, counter), size = server, 400
     shop.rate_many({"item": "hit", "value": 5, "id": f"old-{n}", "at": MONDAY} for n in range(size))
     shop.rate_many({"item": "hit", "value": 1, "id": n} for n in range(size))
     shop.rerank()
     with engine.connect() as connection:
-        hosted, counter = shop.using(connection), text(ROWS_READ[kind])
+        hosted = shop.using(connection)
         before = int(connection.scalar(counter))
         held = hosted.retract(item="hit", values=[1])
         assert (held.count, hosted.alerts()[0].state) == (size, "retracted")

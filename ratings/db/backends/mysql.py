@@ -118,6 +118,10 @@ class MySQL(Backend):
             finally:
                 connection.exec_driver_sql(f"DO RELEASE_LOCK({_MIGRATION})")
 
+    def _among(self, members: Sequence[Any]) -> tuple[str, Params]:
+        """To delete where several columns equal one row of values, MariaDB reads the whole table. Two rows it finds."""
+        return super()._among([*members, *members] if len(members) == 1 and isinstance(members[0], tuple) else members)
+
     def among_many(self, members: Sequence[Any]) -> tuple[str, Params]:
         # One parameter for each value: PyMySQL escapes the text inside a sequence by backslashes alone, which
         # a server in NO_BACKSLASH_ESCAPES mode would read as SQL.
