@@ -1,5 +1,6 @@
 """The command that imports a file."""
 
+import gc
 import sys
 from typing import Any
 
@@ -54,6 +55,7 @@ def import_(file: str, catalog_name: str, as_json: bool, **given: Any) -> None:
     FILE is CSV, TSV, JSON, JSON Lines or XLSX, plain or gzipped; - is standard input. It is checked whole before
     anything is written, and importing it again is safe.
     """
+    gc.set_threshold(1_000_000)  # above what a batch holds, since each collection walks through all its lists
     with progress_bar() as progress:
         source = sys.stdin.buffer if file == "-" else file
         report = open_catalog(catalog_name).import_file(source, progress=progress, **given)

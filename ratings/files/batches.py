@@ -27,6 +27,8 @@ from ratings.operations.writing import prepare
 STALE = "a later version is stored"
 FIRST_LOAD_SECONDS = 0.8  # long transactions rewrite fewer pages, and an unused database has no writers to hold up
 ROWS_TO_SHARE = 20_000
+CONNECTIONS = 2
+_GROWTH_TO_ANALYZE = 8
 _STEP_ROWS = 40  # batches are whole steps, which keeps them worth a transaction even on a slow connection
 _UNCUT_ROWS = 200
 
@@ -40,14 +42,23 @@ def write(place: Place, reading: Reading, progress: Progress) -> Counter[str]:
         _describe(place, reading, progress)
     seconds = FIRST_LOAD_SECONDS if imports.is_unused(place) else TRANSACTION_SECONDS
     lanes = [_Lane(place, reading, rows, seconds) for rows in _shares(place, contents)]
-    _run(lanes, lambda: progress("Writing", sum(lane.done for lane in lanes), len(contents.rows)))
+    analyzed = 0
+
+    def advance() -> None:
+        nonlocal analyzed
+        progress("Writing", done := sum(lane.done for lane in lanes), len(contents.rows))
+        if _GROWTH_TO_ANALYZE * analyzed < done < len(contents.rows):
+            analyzed = done
+            imports.analyze(place)
+
+    _run(lanes, advance)
     outcomes = sum((lane.outcomes for lane in lanes), Counter[str]())
     outcomes[STALE] = outcomes.pop("stale", 0)
     return outcomes
 
 
 def _shares(place: Place, contents: Contents[Any]) -> list[Rows]:
-    """The rows for each connection. With two, a server works on one batch while the other is being made.
+    """The rows for each connection. With several, a server works on some batches while another is being made.
 
     They have no item in common, and so no lock, unless there are variants.
     """
@@ -55,8 +66,8 @@ def _shares(place: Place, contents: Contents[Any]) -> list[Rows]:
     if len(rows) < ROWS_TO_SHARE or backend.one_writer or not backend.owned or imports.parents(place):
         return [rows]
     item_of = contents.item_of[rows]
-    middle = np.searchsorted(item_of, item_of[len(rows) // 2], side="right")
-    return [share for share in (rows[:middle], rows[middle:]) if len(share)]
+    ends = np.searchsorted(item_of, item_of[np.arange(1, CONNECTIONS) * len(rows) // CONNECTIONS], side="right")
+    return [share for share in np.split(rows, ends) if len(share)]
 
 
 class _Lane:
@@ -71,7 +82,6 @@ class _Lane:
         self.done = 0
 
     def run(self, stop: Event, advance: Callable[[], None]) -> None:
-        analyzed = 0
         with closing(self._write_ratings() if self.reading.kind == "ratings" else self._write_counts()) as batches:
             for outcomes in batches:
                 self.outcomes.update(outcomes)
@@ -79,9 +89,6 @@ class _Lane:
                 advance()
                 if stop.is_set():
                     return
-                if 4 * analyzed < self.done < len(self.rows):
-                    analyzed = self.done
-                    imports.analyze(self.place)
 
     def _write_counts(self) -> Generator[Counter[str]]:
         for rows, described in self._batches():
@@ -123,7 +130,7 @@ def _counted(outcomes: list[Outcome], published: Sequence[bool]) -> Counter[str]
 
 
 def _run(lanes: list[_Lane], advance: Callable[[], None]) -> None:
-    """Only the caller's thread reports progress. When a lane fails, the other stops after its current batch."""
+    """Only the caller's thread reports progress. When a lane fails, the others stop after their current batch."""
     stop = Event()
     with ThreadPoolExecutor() as threads:
         others = [threads.submit(lane.run, stop, lambda: None) for lane in lanes[1:]]
