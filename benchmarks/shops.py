@@ -113,6 +113,8 @@ def add_ratings(shop, item, number):
         serials = range(start, min(start + 50_000, number))
         entries = [RatingEntry(item, 5 - n % 7 % 5, f"past-{n:07}", f"user-{n}", now - n * step) for n in serials]
         _load(shop._place, [], entries, [])
+    if number >= 50_000:
+        _analyze(shop._place)  # as an import does
 
 
 def _ratings(rng, numbers, counts, values, raters):

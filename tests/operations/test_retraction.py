@@ -150,9 +150,9 @@ def test_a_retraction_past_the_limit_is_refused_in_its_dry_run_too(shop, monkeyp
 
 
 def test_ratings_of_one_moment_are_each_listed_once(shop):
-    sent = [(item, source, id) for item in "ab" for source in ("app", "Web") for id in ("x", "X", "é", "10", "9")]
-    shop.rate_many([{"item": i, "source": s, "id": id, "value": 5, "at": MONDAY} for i, s, id in sent])
+    sent = [(item, id, source) for item in "ab" for source in ("app", "Web") for id in ("x", "X", "é", "10", "9")]
+    shop.rate_many([{"item": i, "source": s, "id": id, "value": 5, "at": MONDAY} for i, id, s in sent])
     listed = pages(shop.ratings, values=[5], limit=3)
-    assert [(rating.item, rating.source, rating.id) for rating in listed] == sorted(sent, reverse=True)
+    assert [(rating.item, rating.id, rating.source) for rating in listed] == sorted(sent, reverse=True)
     with pytest.raises(Invalid, match="cursor"):
         shop.ratings(values=[4], cursor=shop.ratings(values=[5], limit=3).next_cursor)
