@@ -26,6 +26,7 @@ from ratings.domain.entries import (
     ItemEntry,
     RatingEntry,
     RatingFilter,
+    check_each,
 )
 from ratings.domain.scale import LARGEST_VALUE, MOST_LEVELS, SCALES, Scale, parse_scale
 from ratings.domain.settings import METHODS, Method, Settings
@@ -207,13 +208,7 @@ def parse(model: type[Parsed], data: object) -> Parsed:
 
 
 def parse_many(model: type[Parsed], data: Iterable[object], what: str) -> list[Parsed]:
-    parsed, members = [], fields.batch(data, what)
-    for position, member in enumerate(members):
-        try:
-            parsed.append(parse(model, member))
-        except Invalid as error:
-            raise error.at(position, len(members)) from None
-    return parsed
+    return check_each(partial(parse, model), fields.batch(data, what))
 
 
 def _explained(error: ValidationError, model: type[BaseModel]) -> Invalid:

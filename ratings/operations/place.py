@@ -7,7 +7,7 @@ more than once, so it must have no effect outside the transaction.
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import wraps
+from functools import cache, wraps
 from importlib import import_module
 from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
 
@@ -63,6 +63,12 @@ class Place:
             yield tx, self.load(tx)
 
 
+@cache
+def _load_scipy() -> None:
+    """It must not be loaded while locks are held."""
+    import_module("ratings.domain.scoring")
+
+
 class _InTransaction:
     def __init__(self, mode: Mode) -> None:
         self._mode = mode
@@ -73,7 +79,7 @@ class _InTransaction:
         @wraps(operation)
         def run(place: Place, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
             if self._mode.writes:
-                import_module("ratings.domain.scoring")  # SciPy must not be loaded while locks are held
+                _load_scipy()
             return place.database.run(self._mode, lambda tx: operation(tx, place.load(tx), *args, **kwargs))
 
         return run

@@ -11,6 +11,7 @@ import sys
 import threading
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from wsgiref.types import WSGIApplication
 
@@ -22,6 +23,7 @@ from ratings.config import Config
 from ratings.errors import Invalid
 from ratings.store import Ratings
 from ratings.web.app import create_app
+from ratings.web.service.cores import take_core
 from ratings.web.service.lanes import THREADS
 from ratings.web.service.logs import log_settings
 
@@ -56,7 +58,7 @@ def serve(config: Config) -> None:
         log.warning("there are no keys yet; make one with `ratings key create --scope admin`")
     with TemporaryDirectory(prefix="ratings-metrics-") as folder:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder  # read by each worker as it starts
-        server.serve(target_loader=partial(_start_worker, config), wrap_loader=False)
+        server.serve(target_loader=partial(_start_worker, config, Path(folder)), wrap_loader=False)
     log.info("stopped")
 
 
@@ -74,7 +76,8 @@ def _free_address(host: str, port: int) -> str:
     return str(address[0])
 
 
-def _start_worker(config: Config) -> WSGIApplication:
+def _start_worker(config: Config, folder: Path) -> WSGIApplication:
+    take_core(config.workers, folder)
     if hasattr(os, "setsid"):
         # Ctrl-C would reach a worker as well as its parent's SIGTERM, and granian can hang on the second signal.
         os.setsid()

@@ -7,6 +7,7 @@ import pytest
 
 from ratings.domain import limits
 from ratings.domain.scale import parse_scale
+from ratings.files.options import ImportOptions
 from ratings.web.admin.views import browsing
 
 SHOP = "/catalogs/default"
@@ -157,6 +158,11 @@ def test_only_the_file_and_options_that_were_checked_are_imported(admin, bombed)
     assert bombed.item("new").ratings == 0
     assert "Imported: 1 added" in send(b"item,id,rating\nnew,1,5\n", checked=checked)
     assert bombed.item("new").average == 5
+
+
+def test_the_form_has_every_option_that_a_refusal_may_name(admin):
+    fields = set(re.findall(r'name="(\w+)"', admin.get("/catalogs/new/upload").text))
+    assert set(ImportOptions.model_fields) - fields == {"dry_run"}
 
 
 def test_a_missing_file_and_an_oversized_form_are_refused(admin):
