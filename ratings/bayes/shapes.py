@@ -7,7 +7,7 @@ ratings, so that no best-seller decides the outcome.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import digamma
+from scipy.special import chdtri, digamma
 
 from ratings.bayes.arrays import Floats, Integers
 from ratings.bayes.inversion import total
@@ -16,6 +16,7 @@ from ratings.bayes.likelihood import log_rising
 _FLOOR = 0.25
 _CATEGORY_ITEMS = 10.0
 _CATEGORY_RATINGS = 50.0
+_FALSE_ALARM = 0.05  # the chance that any of a catalog's categories stands out by luck
 _DROPPED_BITS = 45
 _KEPT_BITS = 64 - _DROPPED_BITS
 
@@ -67,33 +68,33 @@ def fit_group_shapes(
 ) -> Floats:
     """A shape for each of `count` groups, shrunk toward that of the Dirichlet `catalog`.
 
-    Where groups differ much, one moves about half way to its own shape with ten well-rated items, and never on a
-    few ratings. The less they differ, the more it takes; if no more than by chance, all get the catalog's shape.
+    Where groups differ much, or one stands out by itself, it moves about half way to its own shape with ten well-rated
+    items, and never on a few ratings. The less they differ, the more it takes; by chance alone they hardly move.
     """
     levels, weight = len(catalog), catalog.sum()
-    shapes = np.tile(catalog / weight, (count, 1))
-    spread = _spread_of_groups(evidence, repeats, groups, catalog, positions)
-    if spread <= 0:
-        return shapes
+    shape = catalog / weight
+    votes = catalog * (digamma(catalog + evidence) - digamma(catalog))
+    most = 1 / max(_CATEGORY_RATINGS, _CATEGORY_ITEMS * weight)
+    spread = min(_spread_of_groups(votes, repeats, groups, shape, positions), most)
+    spreads = spread + (most - spread) * _distinctness(votes, repeats, groups, count, shape, positions)
+    anchor = shape / np.maximum(spreads, 1e-12)[:, None]
     counts = _tally(groups[:, None] * levels + np.arange(levels), evidence, repeats)
-    anchor = catalog / weight * max(_CATEGORY_RATINGS, _CATEGORY_ITEMS * weight, 1 / spread)
+    shapes = np.tile(shape, (count, 1))
     for _ in range(100):
-        votes = _votes(counts, shapes.ravel() * weight).reshape(count, levels) + anchor
-        previous, shapes = shapes, votes / votes.sum(axis=1, keepdims=True)
+        pooled = _votes(counts, shapes.ravel() * weight).reshape(count, levels) + anchor
+        previous, shapes = shapes, pooled / pooled.sum(axis=1, keepdims=True)
         if np.allclose(shapes, previous, rtol=0, atol=2e-5):
             break
     return shapes
 
 
-def _spread_of_groups(evidence: Floats, repeats: Floats, groups: Integers, catalog: Floats, positions: Floats) -> float:
+def _spread_of_groups(votes: Floats, repeats: Floats, groups: Integers, shape: Floats, positions: Floats) -> float:
     """The variance of the groups' true means, as a share of one rating's: a one-way analysis of variance.
 
     An item *pulls* its group's mean by its votes. The pulls of two items in one group agree, on average, by that
-    variance times what each tells about the mean. Chance can make the estimate negative.
+    variance times what each tells about the mean.
     """
-    shape = catalog / catalog.sum()
     offsets = positions - (shape * positions).sum()
-    votes = catalog * (digamma(catalog + evidence) - digamma(catalog))
     pulls, says = total(votes * offsets, -1), total(votes, -1)
 
     def over_pairs(values: Floats) -> float:
@@ -104,6 +105,24 @@ def _spread_of_groups(evidence: Floats, repeats: Floats, groups: Integers, catal
         return 0.0
     information = says * (repeats * pulls**2).sum() / (repeats * says).sum()
     return agreement * float((shape * offsets**2).sum()) / max(over_pairs(information), 1e-12)
+
+
+def _distinctness(
+    votes: Floats, repeats: Floats, groups: Integers, count: int, shape: Floats, positions: Floats
+) -> Floats:
+    """For each group, 1 if its own items show that it differs, in its mean or on any level, and 0 if they do not.
+
+    Among many groups that are alike, or beside a huge one, the variance of all would hide it. The value rises
+    gradually, so that one more rating never flips a prior.
+    """
+    pulls = votes - total(votes, -1, keepdims=True) * shape
+    squares = [
+        np.bincount(groups, repeats * pull, count) ** 2 / (np.bincount(groups, repeats * pull**2, count) + 1e-12)
+        for pull in (*pulls.T, total(pulls * positions, -1))
+    ]
+    by_chance = chdtri(1, _FALSE_ALARM / (max(count, 1) * len(squares)))
+    distinctness: Floats = np.clip(2 * (np.max(squares, axis=0) / by_chance - 1), 0, 1)
+    return distinctness
 
 
 def _tally(cells: Integers, counts: Floats, repeats: Floats) -> _Tally:

@@ -115,6 +115,22 @@ def test_categories_get_shapes_as_far_apart_as_they_truly_are(alike, most_error,
     assert np.sqrt(np.mean((mean(priors.groups) - mean(truths)) ** 2)) < most_error
 
 
+@pytest.mark.parametrize("others", [[10_000], [200] * 50])
+def test_one_odd_category_keeps_its_own_shape_beside_large_or_many_ordinary_ones(others):
+    rng, sizes = np.random.default_rng(9), [50, *others]
+    shares = np.vstack([rng.dirichlet(TRUE[::-1], 50), rng.dirichlet(TRUE, sum(others))])
+    priors = fit_priors(rng.multinomial(20, shares), STARS, groups=np.repeat(range(len(sizes)), sizes))
+    assert mean(priors.groups[0]) < mean(TRUE[::-1]) + 0.6
+    assert mean(priors.groups[1:]) == pytest.approx(mean(TRUE), abs=0.08)
+
+
+def test_categories_with_one_mean_get_their_own_shapes_if_one_divides_its_raters():
+    rng, truths = np.random.default_rng(10), np.array([[45, 4, 2, 4, 45], [2, 25, 46, 25, 2]]) / 100
+    counts = rng.multinomial(20, np.vstack([rng.dirichlet(8 * truth, 300) for truth in truths]))
+    priors = fit_priors(counts, STARS, groups=np.repeat([0, 1], 300)).groups
+    assert priors / priors.sum(axis=1, keepdims=True) == pytest.approx(truths, abs=0.08)
+
+
 @pytest.mark.parametrize("slope", [0.5, -0.5])
 def test_the_popularity_prior_follows_a_real_trend(slope):
     rng = np.random.default_rng(8)
