@@ -96,6 +96,11 @@ class Watchdog:
         """A refusal, such as for too many connections, is an answer too."""
         arguments, options = self._dialect.create_connect_args(self._url)
         limits = {name: CONNECT_SECONDS for name in ("connect_timeout", "read_timeout") if name in options}
+        try:
+            if self._url.host and not self._url.host.startswith("/"):
+                socket.getaddrinfo(self._url.host, None)
+        except OSError:  # without a name server no new connection is made, though the old ones may be fine
+            return False
         started = time.monotonic()
         try:
             self._dialect.connect(*arguments, **{**options, **limits}).close()

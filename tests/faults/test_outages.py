@@ -1,6 +1,7 @@
 """When the database cannot be used the answer is 503, the log says why, and service returns by itself."""
 
 import resource
+import socket
 import time
 from contextlib import contextmanager
 
@@ -118,6 +119,21 @@ def test_a_long_statement_on_a_server_that_answers_is_not_cut_off(server, monkey
         sleep = f"SELECT 1, {'pg_sleep' if on_postgresql else 'SLEEP'}({watchdog.CONNECT_SECONDS + 1})"
         assert store._database.run(Mode.READ, lambda tx: tx.values(text(sleep))) == [1]
     assert not retries
+
+
+def test_a_name_server_that_is_down_cuts_off_no_statement(server, monkeypatch):
+    def time_out(*_, **__):
+        time.sleep(watchdog.CONNECT_SECONDS)
+        raise socket.gaierror(socket.EAI_AGAIN, "Temporary failure in name resolution")
+
+    monkeypatch.setattr(watchdog, "CHECK_SECONDS", 0.2)
+    monkeypatch.setattr(watchdog, "PROBES", 1)
+    function = "pg_sleep" if server.url.startswith("postgresql") else "SLEEP"
+    sleep = text(f"SELECT 1, {function}({watchdog.CONNECT_SECONDS + 3})")
+    with Ratings(make_url(server.url).set(host="localhost").render_as_string()) as store, monkeypatch.context() as dns:
+        store.catalogs()
+        dns.setattr(socket, "getaddrinfo", time_out)
+        assert store._database.run(Mode.READ, lambda tx: tx.values(sleep)) == [1]
 
 
 def test_after_a_fork_parent_and_child_each_have_a_watchdog(server, monkeypatch):
