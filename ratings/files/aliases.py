@@ -72,7 +72,7 @@ ALIASES: tuple[tuple[str, Where, str], ...] = (
     ("hidden", "reviews", "(deleted|removed|hidden)(at|on)"),
     ("verified", "reviews", f"{_OF_REVIEW}(is)?verif(ied|y){_BUYER}"),
     ("verified", "reviews", f"{_OF_REVIEW}(is)?verified|(meta|revieweris)verified|reviewertype|usertype"),
-    ("aspect", "reviews", "(rating)?(aspect|criterion|criteria|dimension)(name|code|id)?|rating(code|name)"),
+    ("aspect", "reviews", "((rating)?(aspect|criterion|criteria)|ratingdimension)(name|code|id)?|rating(code|name)"),
     ("source", "anywhere", "source"),
     ("title", "anywhere", f"({_PRODUCT}|movie|book|app|game)(title|name)|produktname|artikelname"),
     ("title", "lists", "title|name|posttitle|titel"),

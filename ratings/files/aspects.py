@@ -4,16 +4,16 @@ import numpy as np
 
 from ratings.errors import Invalid
 from ratings.files import cells
-from ratings.files.account import Mask
+from ratings.files.account import Codes, Mask
 from ratings.files.aliases import meanings
 from ratings.files.layout import Layout
 from ratings.files.table import Column
-from ratings.files.values import coded
+from ratings.files.values import Coded, coded
 
 CHOOSE = "list the aspects that count with --aspects, so that each review has one"
 
 
-def choose_aspects(layout: Layout, anonymous: Mask) -> Column | None:
+def choose_aspects(layout: Layout, anonymous: Mask, item_of: Codes) -> Column | None:
     """Skip the aspects that do not count, and give the column that may tell a review's remaining rows apart.
 
     Rows with an id or a rater are compared later. Nothing shows which `anonymous` rows are one review.
@@ -29,13 +29,19 @@ def choose_aspects(layout: Layout, anonymous: Mask) -> Column | None:
         raise Invalid(f"column {column} has no aspect {unknown[0]!r}; correct --aspects", "aspects")
     if wanted:
         account.skip(aspects.where(lambda aspect: aspect not in wanted), "another aspect")
-    elif len({aspects.values[code] for code in np.unique(aspects.codes[account.open & anonymous])} - {""}) > 1:
+    elif _differ_within_an_item(aspects, item_of, account.open & anonymous):
         raise Invalid(
             f"column {column} names several aspects, so one review may have several rows; {CHOOSE}, or count every"
             " row with --column aspect=",
             "aspects",
         )
     return column
+
+
+def _differ_within_an_item(aspects: Coded[str], item_of: Codes, rows: Mask) -> bool:
+    pairs = np.unique(np.column_stack([item_of[rows], aspects.codes[rows]]), axis=0).tolist()
+    named = {(item, aspect) for item, code in pairs if (aspect := aspects.values[code])}
+    return len(named) > len({item for item, _ in named})
 
 
 def _unknown_column(layout: Layout) -> Column | None:

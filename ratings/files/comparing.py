@@ -24,8 +24,8 @@ def refuse_doubles(place: Place, reading: Reading) -> None:
         return
     parts = paced(place.database, contents.ids)
     if at_risk := [item for ids in parts for item in doubles.items_at_risk(place, ids, contents.known_by)]:
-        for _, entries in _by_items(place, contents, reading.account.open, dict.fromkeys(at_risk, 1)):
-            doubles.refuse_doubles(place, entries)
+        batches = _by_items(place, contents, reading.account.open, dict.fromkeys(at_risk, 1))
+        doubles.refuse_if_many([doubles.find_doubles(place, entries) for _, entries in batches])
 
 
 def drop_missing(place: Place, reading: Reading, options: ImportOptions, made: int, progress: Progress) -> int:

@@ -41,7 +41,7 @@ def read_reviews(layout: Layout, scale: Scale | None, stored: StoredParents) -> 
     sources, source_of = read_sources(layout)
     descriptions = read_descriptions(layout, items, stored)
     id_column = next(iter(layout.used.get("id", ())), None)
-    aspect_column = choose_aspects(layout, ~ids.present & ~raters.present)
+    aspect_column = choose_aspects(layout, ~ids.present & ~raters.present, items.of)
     layout.table.release()
 
     numbers = np.full(len(levels), -1, np.int32)

@@ -20,6 +20,7 @@ _SHARE_WORD = re.compile(r"(?i)%|percent(?:age)?|pct|prozent|share|fraction|prop
 _COUNT_WORD = re.compile("count|cnt|num|ratings|reviews|votes")
 _MOST = 0.8  # a scraper misses a cell now and then
 _FIX = "give counts, or estimate them from an average and a count with --column average=NAME"
+_OR_COUNTS = "or add --as-counts if they are counts"
 
 
 def refuse_named_shares(layout: Layout) -> None:
@@ -45,25 +46,25 @@ def refuse_shares(layout: Layout, columns: Sequence[Column], groups: Codes | Non
         return
     # Each cell may have been rounded, or cut off.
     near_100, near_1 = ((whole * sums > 100 - sizes) & (whole * sums <= 100 + sizes / 2) for whole in (1, 100))
-    add_up = [near[rated].mean() >= _MOST for near in (near_100, near_1)]
     marked = any("%" in chunk for column in columns for chunk in column.chunks)
-    if any(add_up) and (marked or fractional.any()) and not layout.options.as_counts:
-        raise Invalid(f"column {columns[0]} holds percentages or shares, not counts; {_FIX}", "columns")
-    if not add_up[0] or layout.options.as_counts:
+    in_parts = any(near[rated].mean() >= _MOST and (marked or fractional[near].any()) for near in (near_100, near_1))
+    if in_parts and not layout.options.as_counts:
+        raise Invalid(f"column {columns[0]} holds percentages or shares, not counts; {_FIX}, {_OR_COUNTS}", "columns")
+    if near_100[rated].mean() < _MOST or layout.options.as_counts:
         return
     total = None if groups is not None else next(iter(layout.filled("count")), None)
     if total is not None:
         stated = coded(total, cells.count).array(lambda count: count or 0, np.int64)[rows]
         if ((stated > 0) & (abs(stated - sums) > 2))[near_100].any():
             raise Invalid(
-                f"the counts add up to 100, not to {total}, so they seem to be percentages; {_FIX}", "columns"
+                f"the counts add up to 100, not to {total}, so they seem to be percentages; {_FIX}, {_OR_COUNTS}",
+                "columns",
             )
         if total.key != "total" and stated[near_100].all():  # a bare total may be that of the percentages
             return
     if rated.sum() >= _too_many_for_chance(columns):
         raise Invalid(
-            f"each item's counts add up to about 100, so they seem to be percentages; {_FIX}, or add --as-counts if"
-            " they are counts",
+            f"each item's counts add up to about 100, so they seem to be percentages; {_FIX}, {_OR_COUNTS}",
             "as_counts",
         )
 

@@ -7,6 +7,7 @@ cannot be matched, so the second would count everything again.
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import product
+from typing import NamedTuple
 
 from sqlalchemy import bindparam, select
 
@@ -33,6 +34,13 @@ _WITH_REFS = (
 )
 
 
+class Doubles(NamedTuple):
+    """Rows with what each is known by here and there, and how many such rows there could have been."""
+
+    found: list[tuple[RatingEntry, str, str]]
+    possible: int
+
+
 @reads
 def items_at_risk(tx: Transaction, catalog: CatalogState, ids: Sequence[str], kinds: Collection[str]) -> list[str]:
     """Those of the items with an imported rating that is of another kind than some row of the file."""
@@ -43,8 +51,8 @@ def items_at_risk(tx: Transaction, catalog: CatalogState, ids: Sequence[str], ki
 
 
 @reads
-def refuse_doubles(tx: Transaction, catalog: CatalogState, entries: Sequence[RatingEntry]) -> None:
-    """Refuse if a new row looks like an imported rating that no row stands for. `entries` are whole items'."""
+def find_doubles(tx: Transaction, catalog: CatalogState, entries: Sequence[RatingEntry]) -> Doubles:
+    """The new rows that look like an imported rating which no row stands for. `entries` are whole items'."""
     pks = item_pks(tx, catalog, sorted({entry.item for entry in entries}))
     entries = [entry for entry in entries if entry.item in pks]
     latest = latest_versions(tx, pks.values(), sorted({entry.source for entry in entries}))
@@ -60,20 +68,29 @@ def refuse_doubles(tx: Transaction, catalog: CatalogState, entries: Sequence[Rat
             for day in ("any", None if version.dated != Dated.SENT else version.at // times.DAY):
                 for rater in ("any", version.rater):
                     alike[version.item_pk, version.source, version.level, version.ref[0], day, rater].append(version)
-    if not alike:
-        return
-    for entry, own in zip(new, hashes_of([entry.rater for entry in new], catalog.salt), strict=True):
+    found = []
+    for entry, own in zip(new, hashes_of([entry.rater for entry in new], catalog.salt), strict=True) if alike else ():
         kind = BY_ID if entry.id else BY_RATER if entry.rater else BY_ROW
         place = (pks[entry.item], entry.source, catalog.model.scale.level(entry.value))
         days = ["any"] if entry.at is None else [None, *(entry.at // times.DAY + shift for shift in (-1, 0, 1))]
         raters = [own, None] if own else ["any"]
         for other, day, rater in product(_KNOWN_BY.keys() - {kind}, days, raters):
             if any(_same_time(entry, version) for version in alike.get((*place, other, day, rater), ())):
-                raise Refused(
-                    f"the source {shown(entry.source)} was imported {_KNOWN_BY[other]}, and this file seems to repeat"
-                    f" ratings of {shown(entry.item)} {_KNOWN_BY[kind]}, which would then count twice; add --replace"
-                    " if this file is the newer whole, or --source NAME if it holds further ratings"
-                )
+                found.append((entry, kind, other))
+                break
+    return Doubles(found, min(len(new), len(unclaimed)))
+
+
+def refuse_if_many(parts: Sequence[Doubles]) -> None:
+    """A few rows may look alike by chance. An export under other keys repeats all that it shares with the first."""
+    found = [double for part in parts for double in part.found]
+    if found and 2 * len(found) >= sum(part.possible for part in parts):
+        entry, kind, other = found[0]
+        raise Refused(
+            f"the source {shown(entry.source)} was imported {_KNOWN_BY[other]}, and this file seems to repeat"
+            f" ratings of {shown(entry.item)} {_KNOWN_BY[kind]}, which would then count twice; add --replace"
+            " if this file is the newer whole, or --source NAME if it holds further ratings"
+        )
 
 
 def _same_time(entry: RatingEntry, version: Version) -> bool:

@@ -371,6 +371,11 @@ def test_a_source_is_not_doubled_by_an_export_with_other_keys(store, first, seco
     [
         (export("date"), "id,item,rating,date\n7,a,5,2024-01-01 18:40:00\n8,a,4,2024-02-02", 4),
         (export("rater"), "id,rater,item,rating\n7,u7,a,5", 3),
+        (  # one pair of times is whole half-hours apart, by chance
+            "item,rating,date\n" + "\n".join(f"a,5,2024-01-01 20:0{n}" for n in range(5)),
+            "id,item,rating,date\n" + "\n".join(f"{n},a,5,2024-01-02 08:0{n}" for n in range(4, 9)),
+            10,
+        ),
         (export("id", "rater"), export("rater"), 2),
         ("rater,item,rating\n,a,5\nu1,a,5", "rater,item,rating\n,a,5\nu1,a,5\nu2,a,5", 3),
     ],

@@ -207,6 +207,8 @@ def test_counts_may_add_up_to_a_hundred(text, options):
 def test_single_ratings_and_thousands_are_not_taken_for_shares():
     assert counts(f"{OURS}\na,0,0,0,0,1\nb,0,1,0,0,0")["a"] == FIVE["a"]
     assert counts('item,up,down\na,"1,204",17\nb,"2,500",3') == {"a": [17, 1204], "b": [3, 2500]}
+    long_tail = "item,up,down\n" + "".join(f"{n},1,0\n" for n in range(20))
+    assert counts(long_tail + 'best,"1,234",56')["best"] == [56, 1234]
 
 
 @pytest.mark.parametrize(

@@ -103,5 +103,10 @@ def test_aspects_without_a_review_id_do_not_each_count_as_a_review():
     assert counts(text, columns={"aspect": ""}) == {"k": [1, 0, 0, 0, 1]}
 
 
+@pytest.mark.parametrize("rows", ["dimension\na,5,10x20\na,4,30x40", "rating_name\na,5,Excellent\nb,4,Good"])
+def test_a_column_that_only_sounds_like_aspects_refuses_nothing(rows):
+    assert sum(map(sum, counts(f"item,rating,{rows}").values())) == 2
+
+
 def test_a_review_that_rates_all_aspects_alike_counts_once():
     assert counts("review_id,sku,rating_code,value\n1,k,Quality,5\n1,k,Price,5") == {"k": [0, 0, 0, 0, 1]}
