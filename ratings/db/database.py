@@ -85,6 +85,8 @@ class Database:
     def breathe(self) -> None:
         """Call between the transactions of a long job, to let waiting writers in."""
         if self.backend.one_writer:
+            if self.backend.owned:
+                self.run(Mode.READ, lambda tx: self.backend.rewind_log(tx.cursor))
             time.sleep(0.004)
 
     def _attempt(self, mode: Mode, work: Callable[[Transaction], Result]) -> Result:

@@ -180,3 +180,15 @@ def test_a_missing_database_is_named(url):
     missing = make_url(url).set(database="ratings_test_missing").render_as_string(hide_password=False)
     with pytest.raises(RatingsError, match="ratings_test_missing"):
         Ratings(missing).catalogs()
+
+
+def test_a_job_keeps_sqlites_log_short_though_no_commit_would_start_it_over(tmp_path, monkeypatch):
+    monkeypatch.setattr("ratings.db.backends.sqlite.LOG_BYTES", 200_000)
+    log = tmp_path / "shop.db-wal"
+    with Ratings(f"sqlite:///{tmp_path / 'shop.db'}") as store:
+        shop = store.create_catalog()
+        shop.rate_many({"item": n, "value": 5, "id": 1} for n in range(2_000))
+        assert log.stat().st_size > 1_000_000
+        store._database.breathe()
+        shop.rate("one more", 5, id=1)
+        assert log.stat().st_size <= 200_000

@@ -106,6 +106,9 @@ class Backend(ABC):
     def analyze(self, cursor: Cursor, tables: Iterable[Table]) -> None:  # noqa: B027
         """Tell the planner about a bulk load, where it needs telling."""
 
+    def rewind_log(self, cursor: Cursor) -> None:  # noqa: B027
+        """Between a job's transactions, keep the database's log short, where that is not a server's own task."""
+
     def columns(self, cursor: Cursor, sql: str, params: Params, width: int) -> Columns:
         cursor.execute(sql, params)
         return list(zip(*cursor.fetchall(), strict=True)) or [()] * width

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from operator import countOf, itemgetter
+from pathlib import Path
 from typing import Any
 
 import orjson
@@ -20,6 +21,7 @@ from ratings.db.statements import to_json
 BUSY_SECONDS = 0.003
 SETUP_SECONDS = 30
 MANY_ROWS = 50
+LOG_BYTES = 64 * 2**20
 
 _LITERALS = {None: "NULL", False: "0", True: "1"}
 
@@ -73,6 +75,13 @@ class SQLite(Backend):
             super().end(cursor, commit=commit)
         elif cursor.connection.in_transaction:  # in this mode the driver's own methods do nothing
             cursor.execute("COMMIT" if commit else "ROLLBACK")
+
+    def rewind_log(self, cursor: Cursor) -> None:
+        """The log starts over only if nobody writes during a checkpoint, and cutting a long one back holds all up."""
+        log = Path(cursor.execute("PRAGMA database_list").fetchall()[0][2] + "-wal")
+        if log.is_absolute() and log.exists() and log.stat().st_size > LOG_BYTES:
+            cursor.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()  # leaves little to copy while writers wait
+            cursor.execute("PRAGMA wal_checkpoint(RESTART)").fetchall()
 
     def autocommits(self, driver_connection: Any) -> bool:
         explicit = driver_connection.isolation_level is None or getattr(driver_connection, "autocommit", 0) is True
@@ -177,7 +186,7 @@ def _set_up(connection: sqlite3.Connection, _: object) -> None:
     _patiently(connection, "PRAGMA secure_delete = ON")  # erased ratings leave the file too
     _patiently(connection, "PRAGMA cache_size = -65536")
     _patiently(connection, "PRAGMA wal_autocheckpoint = 8000")  # a page that many commits rewrite is copied once
-    _patiently(connection, "PRAGMA journal_size_limit = 67108864")
+    _patiently(connection, f"PRAGMA journal_size_limit = {LOG_BYTES}")
 
 
 def _patiently(connection: Any, sql: str) -> None:
