@@ -6,16 +6,20 @@ import numpy as np
 
 from ratings.bayes.likelihood import ALERT_LOG_FACTOR, log_change_factor, may_alert
 from ratings.db.statements import to_json
+from ratings.domain.progress import Progress
 from ratings.operations.alerts import Finding
 from ratings.operations.place import Place, current
-from ratings.operations.windows import WINDOW_DAYS, Windows, read_windows
+from ratings.operations.windows import WINDOW_DAYS, Windows, rated_lately, read_windows
+
+ITEMS_PER_SNAPSHOT = 2_000
 
 
-def find_alerts(place: Place, now: int) -> list[Finding]:
-    prior, after, findings = np.array(current(place).model.prior), "", list[Finding]()
-    while windows := read_windows(place, after, now):
-        findings += _findings(windows, prior, now)
-        after = windows.last_id
+def find_alerts(place: Place, now: int, progress: Progress) -> list[Finding]:
+    prior, pks = np.array(current(place).model.prior), rated_lately(place, now)
+    findings: list[Finding] = []
+    for start in range(0, len(pks), ITEMS_PER_SNAPSHOT):
+        progress("Looking for alerts", start, len(pks))
+        findings += _findings(read_windows(place, pks[start : start + ITEMS_PER_SNAPSHOT], now), prior, now)
     return findings
 
 

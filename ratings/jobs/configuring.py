@@ -27,7 +27,7 @@ def configure(place: Place, changes: SettingsInput, progress: Progress = quietly
         with suppress(AlreadyRunning), running(place, "settings", now, progress) as job:
             job.rescore(adopted=True)
             shortlist(place, take_census(place, weighted=True))
-            job.publish()
+            job.publish(job.count())
             return
     sweep(place, progress)
 

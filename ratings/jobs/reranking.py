@@ -8,6 +8,7 @@ from ratings.jobs.renewing import renewed
 from ratings.jobs.running import running
 from ratings.operations.deleting import finish_deletions
 from ratings.operations.histograms import take_census
+from ratings.operations.pacing import alongside
 from ratings.operations.place import Place, current
 from ratings.operations.pruning import prune
 from ratings.operations.rescoring import adopt
@@ -25,11 +26,14 @@ def rerank(place: Place, progress: Progress = quietly, now: int | None = None) -
             while (model := renewed(place, census, now)) and not adopt(place, model):
                 census = take_census(place)
         job.rescore(adopted=model is not None)
-        with job.stage("alerts", "Looking for alerts"):
-            findings = find_alerts(place, now)
-        with job.stage("lists", "Drawing up the watch lists"):
-            shortlist(place, census if current(place).model.weighting.plain else take_census(place, weighted=True))
+        with alongside(place.database, job.count) as count:
+            with job.stage("alerts", "Looking for alerts"):
+                findings = find_alerts(place, now, progress)
+            with job.stage("lists", "Drawing up the watch lists"):
+                shortlist(place, census if current(place).model.weighting.plain else take_census(place, weighted=True))
+            with job.stage("count", "Counting"):
+                figures = count()
         with job.stage("prune", "Tidying up"):
             prune(place, now)
             finish_deletions(place.database)
-        return job.publish(findings)
+        return job.publish(figures, findings)

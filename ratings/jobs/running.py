@@ -44,10 +44,12 @@ class Running:
             rescored = sweep(self._place, self._progress, popularity=self.run.kind == "nightly")
         self.run = replace(self.run, adopted=adopted, rescored=self.run.rescored + rescored)
 
-    def publish(self, findings: Sequence[Finding] = ()) -> Run:
+    def count(self) -> Figures:
+        return reads_snapshot(count_figures)(self._place, self._now)
+
+    def publish(self, figures: Figures, findings: Sequence[Finding] = ()) -> Run:
         place = self._place
         with self.stage("publish", "Recording the standings"):
-            figures = reads_snapshot(count_figures)(place, self._now)
             for lists in paced(place.database, take_standings(place, figures.categories)):
                 store_standings(place, self.run.number, lists)
             for some in paced(place.database, findings):

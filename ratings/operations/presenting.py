@@ -98,11 +98,14 @@ def detailed_fields(row: Row, model: Model) -> Fields:
     scale, tally = model.scale, decode_tally(row[12])
     fields = item_fields(row, scale.labels, score_position(model.settings.method))
     fields["sources"] = {
-        name: Source(
-            sum(counts),
-            average(counts, scale.values, tally.estimates.get(name, 0.0)),
-            dict(zip(scale.labels, counts, strict=True)),
-            name in tally.estimates,
+        name: made(
+            Source,
+            {
+                "ratings": sum(counts),
+                "average": average(counts, scale.values, tally.estimates.get(name, 0.0)),
+                "counts": dict(zip(scale.labels, counts)),  # noqa: B905
+                "estimated": name in tally.estimates,
+            },
         )
         for name, counts in sorted(tally.by_source().items())
     }

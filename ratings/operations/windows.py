@@ -15,8 +15,7 @@ from ratings.db.statements import among
 from ratings.db.transaction import Transaction
 from ratings.domain import times
 from ratings.operations.histograms import counts_array
-from ratings.operations.paging import PAGE_ROWS, keyed
-from ratings.operations.place import CatalogState, reads_snapshot
+from ratings.operations.place import CatalogState, reads, reads_snapshot
 from ratings.operations.recounting import variants_of
 from ratings.operations.versions import COUNTED, Dated
 
@@ -24,12 +23,14 @@ WINDOW_DAYS = (1, 7, 30)
 FEWEST_RATINGS = 19
 """With fewer, no split into recent and earlier ones can raise an alert: see `may_alert`."""
 
-_RATED_LATELY = keyed(
-    select(items.c.id, items.c.pk, func.coalesce(dismissals.c.until, 0), items.c.counts)
+_MAY_ALERT = (items.c.active, items.c.ratings >= FEWEST_RATINGS)
+_RATED_LATELY = select(items.c.pk).where(
+    items.c.catalog_pk == bindparam("catalog"), items.c.rated_at >= bindparam("since"), *_MAY_ALERT
+)
+_FAMILIES = (
+    select(items.c.pk, func.coalesce(dismissals.c.until, 0), items.c.counts)
     .outerjoin_from(items, dismissals, dismissals.c.item_pk == items.c.pk)
-    .where(items.c.catalog_pk == bindparam("catalog"), items.c.active)
-    .where(items.c.rated_at >= bindparam("since"), items.c.ratings >= FEWEST_RATINGS),
-    items.c.id,
+    .where(among(items.c.pk), *_MAY_ALERT)
 )
 _RATINGS = select(*ratings.c["item_pk", "level", "at"]).where(
     among(ratings.c.item_pk), ratings.c.at >= bindparam("since"), COUNTED, ratings.c.dated != int(Dated.NO)
@@ -52,7 +53,6 @@ class Windows:
     `recent` includes `reported`, the rises in outside counts. Whatever has no date counts as earlier.
     """
 
-    last_id: str
     pks: Sequence[int]
     since: Integers
     recent: Integers
@@ -60,18 +60,21 @@ class Windows:
     earlier: Integers
 
 
+@reads
+def rated_lately(tx: Transaction, catalog: CatalogState, now: int) -> list[int]:
+    return sorted(tx.columns(_RATED_LATELY, catalog=catalog.pk, since=now - WINDOW_DAYS[-1] * times.DAY)[0])
+
+
 @reads_snapshot
-def read_windows(tx: Transaction, catalog: CatalogState, after: str, now: int) -> Windows | None:
-    """Of the next items `after` an id that could alert. They end at `now`, and none reaches into what was dismissed."""
+def read_windows(tx: Transaction, catalog: CatalogState, wanted: Sequence[int], now: int) -> Windows:
+    """The windows end at `now`, and none reaches back into what was dismissed."""
     oldest = now - WINDOW_DAYS[-1] * times.DAY
-    families = tx.all(_RATED_LATELY, catalog=catalog.pk, after=after, since=oldest, size=PAGE_ROWS)
-    if not families:
-        return None
-    ids, pks, seen, stored = zip(*families, strict=True)
+    pks, seen, stored = tx.columns(_FAMILIES, among=wanted)
     rows = {pk: row for row, pk in enumerate(pks)}
     rows |= {pk: rows[parent_pk] for pk, parent_pk in variants_of(tx, pks).items()}
     totals = counts_array(stored, catalog.model.levels).astype(np.int64)
-    starts = np.maximum(now - np.array([*WINDOW_DAYS, 0]) * times.DAY, np.array(seen)[:, None])  # the last: the future
+    reaches = np.array([*WINDOW_DAYS, 0]) * times.DAY  # the last window is the future
+    starts = np.maximum(now - reaches, np.array(seen, dtype=np.int64)[:, None])
 
     rated, levels, dates = tx.columns(_RATINGS, among=list(rows), since=oldest)
     own = _sums([list(map(rows.__getitem__, rated)), levels, dates, [1] * len(rated)], starts, totals.shape[1])
@@ -79,7 +82,7 @@ def read_windows(tx: Transaction, catalog: CatalogState, after: str, now: int) -
     reported = np.maximum(outside[:, :-1] - outside[:, -1:], 0)
     recent = own[:, :-1] - own[:, -1:] + reported
     earlier = np.maximum((totals - own[:, -1] - outside[:, -1])[:, None] - recent, 0)
-    return Windows(ids[-1], pks, starts[:, :-1], recent, reported, earlier)
+    return Windows(pks, starts[:, :-1], recent, reported, earlier)
 
 
 def _steps(tx: Transaction, rows: dict[int, int], since: int) -> Iterator[tuple[int, int, int, int]]:

@@ -7,7 +7,7 @@ from ratings.config import Config
 from ratings.web.routes import LaneName
 
 SIZES: dict[LaneName, tuple[int, int]] = {
-    "read": (4, 256),
+    "read": (2, 256),
     "rank": (2, 64),
     "write": (12, 128),
     "report": (2, 32),
