@@ -36,8 +36,12 @@ _RESTORE = (
     .values(restored_at=bindparam("now"))
 )
 _HOLD_KEY = holds.c["item_pk", "source", "ref"]
-_ITS_RATINGS = LATEST_VERSIONS.join(holds, and_(*map(eq, _HOLD_KEY, KEY))).where(
-    holds.c.retraction_id == bindparam("retraction")
+# Left to itself, MariaDB may start from the ratings, and read them all.
+_ITS_RATINGS = (
+    LATEST_VERSIONS.join_from(holds, ratings, and_(*map(eq, _HOLD_KEY, KEY)))
+    .where(holds.c.retraction_id == bindparam("retraction"))
+    .prefix_with("STRAIGHT_JOIN", dialect="mysql")
+    .with_hint(ratings, "FORCE INDEX (PRIMARY)", "mysql")
 )
 _STILL_HELD = (
     select(*_HOLD_KEY)

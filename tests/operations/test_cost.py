@@ -99,3 +99,6 @@ def test_retracting_a_bombing_reads_each_rating_only_a_few_times(shop, server):
         assert (held.count, hosted.alerts()[0].state) == (size, "retracted")
         hosted.restore(held.id)
         assert 0 < int(connection.scalar(counter)) - before < 50 * size
+        before = int(connection.scalar(counter))
+        assert hosted.retraction(held.id).count == size
+        assert int(connection.scalar(counter)) - before < 3_000  # the other items' ratings
