@@ -80,7 +80,7 @@ class SQLite(Backend):
         """The log starts over only if nobody writes during a checkpoint, and cutting a long one back holds all up."""
         log = Path(cursor.execute("PRAGMA database_list").fetchall()[0][2] + "-wal")
         if log.is_absolute() and log.exists() and log.stat().st_size > LOG_BYTES:
-            cursor.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()  # leaves little to copy while writers wait
+            # The last commit left little to copy. A passive checkpoint here would invite SQLite's WAL-reset bug.
             cursor.execute("PRAGMA wal_checkpoint(RESTART)").fetchall()
 
     def autocommits(self, driver_connection: Any) -> bool:
